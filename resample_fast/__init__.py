@@ -1,0 +1,35 @@
+"""Fast, exact resampling for imbalanced classification, with imbalanced-learn's interface."""
+
+import importlib
+from typing import Any
+
+__version__ = "0.1.0"
+
+_SUBMODULES = (
+    "base",
+    "batch",
+    "combine",
+    "datasets",
+    "distributed",
+    "ensemble",
+    "evaluation",
+    "exceptions",
+    "metrics",
+    "model_selection",
+    "neighbors",
+    "over_sampling",
+    "pipeline",
+    "tables",
+    "under_sampling",
+    "utils",
+)
+__all__ = ["FunctionSampler", "__version__"]
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, so that a program pays only for the modules it needs.
+    if name in _SUBMODULES:
+        return importlib.import_module(f"{__name__}.{name}")
+    if name == "FunctionSampler":
+        return importlib.import_module(f"{__name__}.base").FunctionSampler
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
