@@ -1,0 +1,73 @@
+"""Writing cells as CSV. Arrow's own writer would put every text cell, 007 and 1.50 too, in quotes."""
+
+import gzip
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from .csv_source import CsvSource
+from .errors import FileError, quoted
+from .names import format_suffix, is_gzip
+from .source import Source
+
+# Rows turned into text at a time, which is several times their size as numbers.
+CELLS_PER_STEP = 1 << 19
+
+
+class CsvSink:
+    def __init__(self, path: Path, destination: Path, source: Source, extra: pa.Schema) -> None:
+        for field in (*source.cell_schema, *extra):
+            if (
+                pa.types.is_nested(field.type)
+                or "binary" in str(field.type)
+                or "extension" in str(field.type)
+            ):
+                raise FileError(
+                    f"a CSV cannot hold column {quoted(field.name)} ({field.type}): write Parquet"
+                )
+        header: list[str] | None = source.schema.names
+        self._separator = "\t" if format_suffix(destination) == ".tsv" else ","
+        if isinstance(source, CsvSource):
+            header = source.layout.header
+            if ".tsv" not in (format_suffix(source.path), format_suffix(destination)):
+                self._separator = source.layout.file.separator
+
+        self._files = ExitStack()
+        self._file: IO[bytes] | gzip.GzipFile = self._files.enter_context(path.open("wb"))
+        if is_gzip(destination):
+            self._file = self._files.enter_context(
+                gzip.GzipFile(destination.name, "wb", 1, self._file, mtime=0)
+            )
+        if header is not None:
+            self._write_lines([pa.array([name]) for name in header + extra.names])
+
+    def write(self, cells: pa.Table) -> None:
+        for batch in cells.to_batches(max_chunksize=max(1, CELLS_PER_STEP // cells.num_columns)):
+            self._write_lines(batch.columns)
+
+    def close(self) -> None:
+        self._files.close()
+
+    def _write_lines(self, columns: list[pa.Array]) -> None:
+        cells = [self._quoted(column.cast(pa.string()).fill_null("")) for column in columns]
+        lines = pc.binary_join_element_wise(*cells, self._separator)
+        if len(lines):
+            self._file.write(_joined(lines, "\n"))
+            self._file.write(b"\n")
+
+    def _quoted(self, cells: pa.Array) -> pa.Array:
+        special = f'"\r\n{self._separator}'
+        # One search through all the text spares most columns a search per cell.
+        text = _joined(cells, "").to_pybytes()
+        if not any(character.encode() in text for character in special):
+            return cells
+        needed = pc.match_substring_regex(cells, "|".join(rf"\x{{{ord(c):x}}}" for c in special))
+        escaped = pc.replace_substring(cells, '"', '""')
+        return pc.if_else(needed, pc.binary_join_element_wise('"', escaped, '"', ""), cells)
+
+
+def _joined(texts: pa.Array, separator: str) -> pa.Buffer:
+    return pc.binary_join(pa.ListArray.from_arrays([0, len(texts)], texts), separator)[0].as_buffer()

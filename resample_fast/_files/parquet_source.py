@@ -1,0 +1,142 @@
+"""A Parquet file, or a folder of them, as one table."""
+
+import json
+from bisect import bisect_right
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import accumulate
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from .errors import FileError, first_line, quoted
+from .names import require_distinct
+from .parquet_parts import list_parts, partition_columns
+from .source import Source, rows_per_batch
+
+# With a buffer, and without pre_buffer, Arrow reads page by page instead of loading a whole row group.
+COLUMN_BUFFER_BYTES = 1 << 16
+
+
+class ParquetSource(Source):
+    def __init__(self, path: Path, target: str | None) -> None:
+        self.path = path
+        self._parts = list_parts(path)
+        self._footers = []
+        schemas = []
+        for part in self._parts:
+            with _opened(part) as file:
+                self._footers.append(file.metadata)
+                schemas.append(file.schema_arrow)
+
+        schema = _common_schema(self._parts, schemas)
+        self._partitions = {
+            name: values
+            for name, values in partition_columns(path, self._parts).items()
+            if name not in schema.names
+        }
+        for name, values in self._partitions.items():
+            schema = schema.append(pa.field(name, values.type))
+        self.index_columns, metadata = _pandas_metadata(schemas[0], schema)
+        self.schema = self.cell_schema = schema.with_metadata(metadata)
+
+        self._row_groups = [
+            (part, group)
+            for part, footer in enumerate(self._footers)
+            for group in range(footer.num_row_groups)
+            if footer.row_group(group).num_rows
+        ]
+        groups = [self._footers[part].row_group(group) for part, group in self._row_groups]
+        if not groups:
+            raise FileError(f"{path} has no rows")
+        self._bounds = list(accumulate((group.num_rows for group in groups), initial=0))
+        self.batch_rows = rows_per_batch(max(map(_row_bytes, groups)))
+        self.target = None if target is None else self.find_column(target)
+        self.notes = [f"{len(self._parts)} Parquet parts"] if len(self._parts) > 1 else []
+
+    def describe(self, column: str) -> str:
+        origin = ", from the folder names" if column in self._partitions else ""
+        return f"{self.schema.field(column).type}{origin}"
+
+    def locate(self, row: int) -> str:
+        part, _ = self._row_groups[bisect_right(self._bounds, row) - 1]
+        rows_before = sum(footer.num_rows for footer in self._footers[:part])
+        return f"{self._parts[part]}, row {row - rows_before + 1}"
+
+    def _read_segment(self, segment: int, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+        part, group = self._row_groups[segment]
+        stored = [name for name in schema.names if name not in self._partitions]
+        with _opened(self._parts[part], self._footers[part]) as file:
+            for batch in file.iter_batches(self.batch_rows, row_groups=[group], columns=stored):
+                yield pa.RecordBatch.from_arrays(
+                    [self._column(batch, part, f) for f in schema], schema=schema
+                )
+
+    def _column(self, batch: pa.RecordBatch, part: int, field: pa.Field) -> pa.Array:
+        if field.name in self._partitions:
+            return pa.repeat(self._partitions[field.name][part], len(batch))
+        column = batch.column(field.name)
+        return column if column.type == field.type else column.cast(field.type)
+
+
+@contextmanager
+def _opened(part: Path, footer: pq.FileMetaData | None = None) -> Iterator[pq.ParquetFile]:
+    with pa.OSFile(str(part)) as file:
+        try:
+            yield pq.ParquetFile(file, metadata=footer, buffer_size=COLUMN_BUFFER_BYTES, pre_buffer=False)
+        except (pa.ArrowInvalid, OSError) as error:
+            raise FileError(f"{part} is truncated, damaged or not Parquet: {first_line(error)}") from error
+
+
+def _row_bytes(group: pq.RowGroupMetaData) -> float:
+    """An estimate of the decoded size, for which the stored size of well-encoded columns is too low."""
+    columns = map(group.column, range(group.num_columns))
+    return (
+        sum(max(column.total_uncompressed_size, 8 * column.num_values) for column in columns) / group.num_rows
+    )
+
+
+def _common_schema(parts: list[Path], schemas: list[pa.Schema]) -> pa.Schema:
+    """The first part's columns, in types that hold the values of every part."""
+    common = schemas[0]
+    for part, schema in zip(parts, schemas, strict=True):
+        require_distinct(schema.names, part)
+        if unshared := sorted(set(schema.names) ^ set(common.names)):
+            raise FileError(f"only one of {parts[0]} and {part} has the columns {quoted(unshared)}")
+        try:
+            common = pa.unify_schemas([common, schema], promote_options="permissive")
+        except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
+            raise FileError(f"the types in {part} differ from earlier parts: {first_line(error)}") from error
+    return pa.schema(field.with_type(_gatherable(field.type, len(parts))) for field in common)
+
+
+def _gatherable(type: pa.DataType, part_count: int) -> pa.DataType:
+    # Several parts can have more levels than the 8-bit codes of each can number.
+    if pa.types.is_dictionary(type) and part_count > 1:
+        return pa.dictionary(pa.int32(), type.value_type, type.ordered)
+    # Arrow cannot take rows from views. Parquet stores both forms alike.
+    if pa.types.is_string_view(type):
+        return pa.large_string()
+    return pa.large_binary() if pa.types.is_binary_view(type) else type
+
+
+def _pandas_metadata(first: pa.Schema, common: pa.Schema) -> tuple[list[str], dict[bytes, bytes]]:
+    """The stored index columns, and the metadata that stays true when rows are added or removed."""
+    pandas = first.pandas_metadata
+    if pandas is None:
+        return [], {}
+    # A RangeIndex is no column but a description, which holds the old row count.
+    pandas["index_columns"] = [name for name in pandas["index_columns"] if isinstance(name, str)]
+    retyped = {
+        field.name
+        for field in first
+        if field.type != common.field(field.name).type and not pa.types.is_dictionary(field.type)
+    }
+    pandas["columns"] = [
+        column
+        for column in pandas["columns"]
+        if column.get("field_name") not in retyped - set(pandas["index_columns"])
+    ]
+    attrs = {key: value for key, value in first.metadata.items() if key == b"PANDAS_ATTRS"}
+    return pandas["index_columns"], {b"pandas": json.dumps(pandas).encode(), **attrs}
