@@ -54,6 +54,7 @@ NONE = Rule("None", lambda value: value is None)
 BOOLEAN = instance("a bool", bool, np.bool_)
 CALLABLE = Rule("a callable", callable)
 MAPPING = instance("a mapping", Mapping)
+COLUMNS = Rule("a list of columns", lambda value: not isinstance(value, str) and hasattr(value, "__len__"))
 N_JOBS = Rule("a non-zero int", lambda value: isinstance(value, Integral) and value != 0) | NONE
 RANDOM_STATE = integer(0, 2**32 - 1) | instance("a RandomState", np.random.RandomState) | NONE
 NEIGHBORS = integer(1) | has_methods("kneighbors", "kneighbors_graph")

@@ -1,0 +1,99 @@
+"""Each leaf's integer grid: rounding rows onto it, and the proven bound on what that rounding hides.
+
+A leaf is centred and scaled so that its rows lie within ``_LEAF_RADIUS`` steps. Rounding moves a row by
+at most ``sqrt(columns) / 2`` steps; a query too far out for int16 uses a grid ``coarse`` times wider and
+moves that many times as far. The tile's arithmetic is exact, so by the triangle inequality a distance on
+the grid is within the sum of the two moves of the true one.
+"""
+
+import math
+
+import numpy as np
+
+from .distance import Metric
+from .jit import Array, inline, kernel
+from .lanes import WIDTH, fill, higher, load, lower, rounded, store, store_pairs, total
+from .tile import LARGEST_LEAF, NO_KEY, PANEL, PLACE
+from .tree import IDENTICAL, Tree
+
+_LEAF_RADIUS = 16384.0
+QUERY_RADIUS = 32000.0
+# Squares of smaller gaps underflow, and so tie where the grid would tell them apart.
+_UNDERFLOW = 1e-150
+
+
+@inline
+def put_on_grid(
+    X: Array, position: int, centre: Array, leaf: int, scale: float, numeric: int, words: Array, at: int
+) -> float:
+    """Round a row into ``words[at]`` and return its squared norm there."""
+    squares, factor = fill(0.0), fill(scale)
+    for column in range(0, numeric, WIDTH):
+        steps = rounded((load(X, position, column, numeric) - load(centre, leaf, column, numeric)) * factor)
+        store_pairs(words, at, column >> 1, steps)
+        squares = squares + steps * steps
+    for column in range(numeric, X.shape[1]):
+        words[at, ((numeric + 1) >> 1) + column - numeric] = np.int32(X[position, column])
+    return total(squares)
+
+
+@inline
+def key_limit(reach: float, scale: float, coarse: float, norm: float, rounding: float, sign: float) -> int:
+    """The highest key that a row within ``reach`` of the query can have."""
+    slack = (1.0 + coarse) * rounding + _UNDERFLOW * scale
+    steps = max(reach * scale + sign * slack, 0.0)
+    limit = sign * (steps * steps / coarse - norm * coarse) * 0.5
+    # Not-a-number (an infinite reach on a grid of scale 0) must let everything through too.
+    if not limit < NO_KEY - LARGEST_LEAF:
+        return NO_KEY - 1
+    return int(max(limit + 1.0, -NO_KEY)) | PLACE
+
+
+@kernel
+def pack_leaves(X: Array, tree: Tree, leaves: Array, metric: Metric, words: Array) -> None:
+    """Fill in each leaf's box, grid and panels."""
+    columns, numeric, positions = X.shape[1], metric.numeric, tree.positions
+    n_words = tree.panels.shape[1] // PANEL - 1
+    for leaf in leaves:
+        node = tree.nodes[leaf]
+        # Only identical rows make a larger leaf.
+        start, stop = node.start, min(node.stop, node.start + LARGEST_LEAF)
+        node.first_row = tree.rows[start]
+        for column in range(0, columns, WIDTH):
+            store(tree.low, leaf, column, columns, fill(np.inf))
+            store(tree.high, leaf, column, columns, fill(-np.inf))
+        # A few rows at a time: the box stays in registers and the rows in cache.
+        for first in range(start, stop, 16):
+            for column in range(0, columns, WIDTH):
+                low, high = load(tree.low, leaf, column, columns), load(tree.high, leaf, column, columns)
+                for at in range(first, min(first + 16, stop)):
+                    values = load(X, positions[at], column, columns)
+                    low, high = lower(low, values), higher(high, values)
+                store(tree.low, leaf, column, columns, low)
+                store(tree.high, leaf, column, columns, high)
+                store(tree.centre, leaf, column, columns, low * fill(0.5) + high * fill(0.5))
+        identical = True
+        for column in range(columns):
+            identical &= tree.low[leaf, column] == tree.high[leaf, column]
+        if identical:
+            node.scale = IDENTICAL
+            continue
+
+        widest = 0.0
+        for at in range(start, stop):
+            squares = fill(0.0)
+            for column in range(0, numeric, WIDTH):
+                gap = load(X, positions[at], column, numeric) - load(tree.centre, leaf, column, numeric)
+                squares = squares + gap * gap
+            widest = max(widest, total(squares))
+        radius = math.sqrt(widest + metric.penalty * (columns - numeric))
+        node.scale = scale = _LEAF_RADIUS / radius if radius > _UNDERFLOW else 0.0
+
+        # The last row also pads the last panel.
+        for place in range((stop - start + PANEL - 1) // PANEL * PANEL):
+            position = positions[min(start + place, stop - 1)]
+            norm = put_on_grid(X, position, tree.centre, leaf, scale, numeric, words, np.int64(0))
+            words[0, n_words] = math.floor(tree.sign * norm * 0.5)
+            panel, lane = np.uint64(node.first_panel + place // PANEL), np.uint64(place % PANEL)
+            for word in range(np.uint64(n_words + 1)):
+                tree.panels[panel, word * np.uint64(PANEL) + lane] = words[0, word]

@@ -1,0 +1,48 @@
+"""The one place that sets JIT options."""
+
+import contextlib
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels allocate nothing, so reference counting is off: it costs time both to compile and to run.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+
+
+def _fingerprint() -> str:
+    digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())  # type: ignore[attr-defined]
+    for path in sorted(Path(__file__).parent.glob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:12]
+
+
+_FINGERPRINT = _fingerprint()
+
+
+def kernel(function: Function) -> Function:
+    """Compile on the first call from Python, release the GIL, and cache on disk where possible."""
+    # Numba stamps a cache with the caller's file alone. The name keys it on every callee too.
+    function.__qualname__ += f"_{_FINGERPRINT}"
+    dispatcher: Any = numba.njit(**_OPTIONS)(function)  # type: ignore[call-overload]
+    with contextlib.suppress(RuntimeError):  # no writable folder: run uncached
+        dispatcher.enable_caching()
+    return dispatcher
+
+
+def inline(function: Function) -> Function:
+    """Compile a helper that only kernels call."""
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)  # type: ignore[call-overload]
+
+
+def frozen(array: Array) -> Array:
+    """A read-only view, so that writable and read-only inputs share one compiled signature."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

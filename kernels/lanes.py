@@ -1,0 +1,132 @@
+"""``Lanes``: eight float64 values in vector registers, with ``+``, ``-`` and ``*``.
+
+The width is the same on every CPU and nothing is fused or reassociated, so sums of lanes round the
+same way everywhere.
+"""
+
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba.core import types
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from .codegen import AVX512, I1, I16, I32, I64, address, call, fold, indices, splat
+
+WIDTH = 8
+_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+_ZEROS, _ONES = ir.Constant(_VECTOR, [0.0] * WIDTH), ir.Constant(_VECTOR, [1.0] * WIDTH)
+
+
+class Lanes(types.Type):
+    pass
+
+
+LANES = Lanes("Lanes")
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, _VECTOR)
+
+
+def _define_operator(function: Any, instruction: str) -> None:
+    type_callable(function)(lambda _: lambda a, b: LANES if a == b == LANES else None)
+    lower_builtin(function, LANES, LANES)(lambda _, builder, __, args: getattr(builder, instruction)(*args))
+
+
+_define_operator(operator.add, "fadd")
+_define_operator(operator.sub, "fsub")
+_define_operator(operator.mul, "fmul")
+
+
+def _binary(emit: Any) -> Any:
+    def typer(_: Any, a: Any, b: Any) -> Any:
+        return LANES(LANES, LANES), lambda _, builder, __, args: emit(builder, *args)
+
+    return intrinsic(typer)
+
+
+def _unary(name: str) -> Any:
+    def typer(_: Any, a: Any) -> Any:
+        return LANES(LANES), lambda _, builder, __, args: call(builder, f"llvm.{name}.v8f64", _VECTOR, *args)
+
+    return intrinsic(typer)
+
+
+lower = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+higher = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+differs = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("!=", a, b), _ONES, _ZEROS))
+magnitude = _unary("fabs")
+rounded = _unary("rint")
+
+
+@intrinsic
+def fill(_: Any, value: Any) -> Any:
+    return LANES(types.float64), lambda _, builder, __, args: splat(builder, args[0], WIDTH)
+
+
+@intrinsic
+def total(_: Any, lanes: Any) -> Any:
+    return types.float64(LANES), lambda _, builder, __, args: fold(builder, args[0], builder.fadd)
+
+
+def _window(context: Any, builder: Any, signature: Any, args: Any) -> tuple[Any, Any, Any]:
+    """For ``(array, row, start, stop)``: a vector pointer, the lanes before ``stop``, and if all are."""
+    pointer = address(context, builder, signature.args[0], *args[:4])
+    left = builder.sub(args[3], args[2])
+    lanes = ir.Constant(ir.VectorType(I64, WIDTH), list(range(WIDTH)))
+    mask = builder.icmp_signed("<", lanes, splat(builder, left, WIDTH))
+    vector = ir.VectorType(context.get_data_type(signature.args[0].dtype), WIDTH)
+    # Masks are free only on AVX-512; elsewhere a branch keeps them to the end of a row.
+    whole = I1(0) if AVX512 else builder.icmp_signed(">=", left, I64(WIDTH))
+    return builder.bitcast(pointer, vector.as_pointer()), mask, whole
+
+
+@intrinsic
+def load(_: Any, array: Any, row: Any, start: Any, stop: Any) -> Any:
+    """Up to eight values of ``array[row, start:stop]``, as float64, padded with zeros."""
+
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer, mask, whole = _window(context, builder, signature, args)
+        vector, bits = pointer.type.pointee, array.dtype.bitwidth
+        with builder.if_else(whole, likely=True) as (then, otherwise):
+            with then:
+                plain, plain_block = builder.load(pointer, align=4), builder.block
+            with otherwise:
+                name, zeros = f"llvm.masked.load.v8f{bits}.p0", ir.Constant(vector, None)
+                part, part_block = call(builder, name, vector, pointer, I32(4), mask, zeros), builder.block
+        values = builder.phi(vector)
+        values.add_incoming(plain, plain_block)
+        values.add_incoming(part, part_block)
+        return values if bits == 64 else builder.fpext(values, _VECTOR)
+
+    return LANES(array, *indices(3)), codegen
+
+
+@intrinsic
+def store(_: Any, array: Any, row: Any, start: Any, stop: Any, lanes: Any) -> Any:
+    """Write up to eight values into ``array[row, start:stop]``, which is float64."""
+
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        pointer, mask, whole = _window(context, builder, signature, args)
+        with builder.if_else(whole, likely=True) as (then, otherwise):
+            with then:
+                builder.store(args[4], pointer, align=8)
+            with otherwise:
+                call(builder, "llvm.masked.store.v8f64.p0", ir.VoidType(), args[4], pointer, I32(8), mask)
+
+    return types.none(array, *indices(3), LANES), codegen
+
+
+@intrinsic
+def store_pairs(_: Any, words: Any, row: Any, start: Any, lanes: Any) -> Any:
+    """Write eight whole numbers as int16, two to a word, into ``words[row, start:start + 4]``."""
+
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        pointer = address(context, builder, words, *args[:3], builder.add(args[2], I64(WIDTH // 2)))
+        narrow = builder.trunc(builder.fptosi(args[3], ir.VectorType(I32, WIDTH)), ir.VectorType(I16, WIDTH))
+        builder.store(narrow, builder.bitcast(pointer, narrow.type.as_pointer()), align=4)
+
+    return types.none(words, *indices(2), LANES), codegen

@@ -1,0 +1,122 @@
+"""Search and interpolation on CSR rows with sorted columns. Nothing here is ever densified."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .interpolate import Blend, blend
+from .jit import Array, inline, kernel
+from .lanes import WIDTH, load, total
+from .shortlist import Shortlists, finish, offer
+
+_STRETCH = 64
+
+
+class Csr(NamedTuple):
+    starts: Array
+    columns: Array
+    values: Array
+
+
+@inline
+def _next_pair(A: Csr, a: int, a_stop: int, B: Csr, b: int, b_stop: int) -> tuple[int, bool, bool]:
+    """One step of a merge of two rows: the next column, and which of them have it."""
+    in_a = b == b_stop or (a < a_stop and A.columns[a] <= B.columns[b])
+    in_b = a == a_stop or (b < b_stop and B.columns[b] <= A.columns[a])
+    return A.columns[a] if in_a else B.columns[b], in_a, in_b
+
+
+@inline
+def _distance(A: Csr, a_row: int, B: Csr, b_row: int, lanes: Array) -> float:
+    """The dense distance to the last bit: each column goes to the lane that it has there."""
+    a, a_stop, b, b_stop = A.starts[a_row], A.starts[a_row + 1], B.starts[b_row], B.starts[b_row + 1]
+    for lane in range(WIDTH):
+        lanes[0, lane] = 0.0
+    while a < a_stop or b < b_stop:
+        column, in_a, in_b = _next_pair(A, a, a_stop, B, b, b_stop)
+        gap = (A.values[a] if in_a else 0.0) - (B.values[b] if in_b else 0.0)
+        lanes[0, column & (WIDTH - 1)] += gap * gap
+        a, b = a + in_a, b + in_b
+    return total(load(lanes, 0, 0, WIDTH))
+
+
+@kernel
+def pair_distances(A: Csr, B: Csr, lanes: Array, out: Array) -> None:
+    for a in range(out.shape[0]):
+        for b in range(out.shape[1]):
+            out[a, b] = _distance(A, a, B, b, lanes)
+
+
+@kernel
+def search(
+    points: Csr,
+    postings: Csr,
+    norms: Array,
+    rows: Array,
+    queries: Csr,
+    own_rows: Array,
+    lists: Shortlists,
+    start: int,
+    stop: int,
+    sign: float,
+    rounding: float,
+    scores: Array,
+    lanes: Array,
+) -> None:
+    """Improve the lists of queries ``start:stop``. ``postings`` is ``points`` transposed.
+
+    Dot products through the postings filter; ``norms`` are signed, and lowered by their share of the
+    rounding error, which is at most ``rounding`` times the two squared norms.
+    """
+    for query in range(start, stop):
+        for point in range(len(scores)):
+            scores[point] = norms[point]
+        own_norm = 0.0
+        for at in range(queries.starts[query], queries.starts[query + 1]):
+            column, value = queries.columns[at], queries.values[at]
+            own_norm += value * value
+            factor = 2.0 * sign * value
+            for entry in range(np.uint64(postings.starts[column]), np.uint64(postings.starts[column + 1])):
+                scores[np.uint64(postings.columns[entry])] -= factor * postings.values[entry]
+        offset = (rounding - sign) * own_norm + 1e-300
+        limit = lists.distances[query, -1] + offset
+        for first in range(0, len(scores), _STRETCH):
+            stretch, passing = range(np.uint64(first), np.uint64(min(first + _STRETCH, len(scores)))), 0
+            for point in stretch:
+                passing += not scores[point] > limit or scores[point] == np.inf
+            if not passing:
+                continue
+            for point in stretch:
+                # An overflow gives NaN or infinity, and proves nothing.
+                if (limit < scores[point] < np.inf) or rows[point] == own_rows[query]:
+                    continue
+                offer(
+                    lists,
+                    query,
+                    sign * _distance(queries, query, points, np.int64(point), lanes),
+                    rows[point],
+                )
+                limit = lists.distances[query, -1] + offset
+            if sign > 0 and lists.distances[query, -1] == 0 and lists.rows[query, -1] <= rows[first]:
+                break  # k duplicates, and only higher row numbers to come
+        finish(lists, query)
+
+
+@kernel
+def interpolate(X: Csr, how: Blend, out: Csr) -> None:
+    """Write the new rows into ``out``, which has room for both parents' entries of each."""
+    filled = out.starts[0] = 0
+    zero = X.values.dtype.type(0)
+    for i in range(len(how.source)):
+        a, a_stop = X.starts[how.source[i]], X.starts[how.source[i] + 1]
+        b, b_stop = X.starts[how.neighbor[i]], X.starts[how.neighbor[i] + 1]
+        shrink = how.shrink[i] if len(how.shrink) else 1.0
+        while a < a_stop or b < b_stop:
+            column, in_a, in_b = _next_pair(X, a, a_stop, X, b, b_stop)
+            out.columns[filled] = column
+            out.values[filled] = blend(
+                X.values[a] if in_a else zero, X.values[b] if in_b else zero, how.step[i], shrink, how
+            )
+            filled += out.values[filled] != 0
+            a, b = a + in_a, b + in_b
+        out.starts[i + 1] = filled

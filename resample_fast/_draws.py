@@ -1,0 +1,86 @@
+"""Random draws that can be made again piece by piece, so that a plan need not hold them."""
+
+import os
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.random import RandomState
+
+from ._threads import slices
+from .kernels.jit import Array
+
+CHUNK = 1 << 17
+Positions = slice | Array
+Draw = Callable[[RandomState, slice], Array]
+
+# Threads may share NumPy's global generator, and none may draw between a saved state and its chunk.
+_drawing = threading.Lock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_drawing.acquire, after_in_parent=_drawing.release, after_in_child=_drawing.release
+    )
+
+
+def integers(high: int, generator: RandomState, chunk: slice) -> Array:
+    return generator.randint(0, high, chunk.stop - chunk.start, np.int64)
+
+
+def fractions(generator: RandomState, chunk: slice) -> Array:
+    return generator.random_sample(chunk.stop - chunk.start)
+
+
+def normals(columns: int, generator: RandomState, chunk: slice) -> Array:
+    return generator.randn(chunk.stop - chunk.start, columns)
+
+
+class Stream:
+    """``count`` draws, indexed like an array, kept as the generator's state before each chunk.
+
+    The generator moves on just as if they had been drawn in one call. With ``hold``, the values stay
+    in memory until `forget`.
+    """
+
+    def __init__(
+        self, generator: RandomState, count: int, draw: Draw, hold: bool, chunk: int = CHUNK
+    ) -> None:
+        self._draw, self._size, self._chunks = draw, chunk, slices(count, chunk)
+        self._states: list[Any] = []
+        self._held: dict[int, Array] = {}
+        self._kind = type(generator._bit_generator)
+        for number, span in enumerate(self._chunks):
+            with _drawing:
+                self._states.append(generator.get_state(legacy=False))
+                values = draw(generator, span)
+            if hold:
+                self._held[number] = values
+
+    def forget(self) -> None:
+        self._held = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_held": {}}
+
+    def _chunk(self, number: int) -> Array:
+        if (values := self._held.get(number)) is None:
+            generator = RandomState(self._kind(0))
+            generator.set_state(self._states[number])
+            values = self._draw(generator, self._chunks[number])
+        return values
+
+    def __getitem__(self, positions: Positions) -> Array:
+        size = self._size
+        if isinstance(positions, slice):
+            pieces = [
+                self._chunk(number)[max(0, positions.start - number * size) : positions.stop - number * size]
+                for number in range(positions.start // size, (positions.stop - 1) // size + 1)
+            ]
+            return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+        numbers = positions // size
+        order = np.argsort(numbers, kind="stable")
+        runs = np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)
+        drawn = np.concatenate([self._chunk(numbers[run[0]])[positions[run] % size] for run in runs])
+        values = np.empty_like(drawn)
+        values[order] = drawn
+        return values

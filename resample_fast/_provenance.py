@@ -1,0 +1,89 @@
+"""Where each output row came from."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ._containers import read
+from ._plan import Plan, as_array
+from .kernels.jit import Array
+
+
+class Provenance:
+    """For each row that a sampler returned, the input rows that it came from.
+
+    The arrays are built from the sampler's plan when first read, and are not pickled.
+
+    Attributes
+    ----------
+    source : ndarray of int
+        The input row that it copies or starts from; for a centroid, the nearest row of its class.
+    neighbor : ndarray of int
+        The input row that a synthetic row moves toward (its source, if it is no interpolation), or -1.
+    step : ndarray of float
+        How far it moves: 0 is the source and 1 the neighbour.
+    is_synthetic : ndarray of bool
+        False for a copy of an input row.
+
+    Examples
+    --------
+    >>> from resample_fast.over_sampling import SMOTE
+    >>> smote = SMOTE(k_neighbors=1, random_state=0)
+    >>> _ = smote.fit_resample([[0.0], [1.0], [2.0], [8.0], [9.0]], [0, 0, 0, 1, 1])
+    >>> smote.provenance_.take(["a", "b", "c", "d", "e"])
+    ['a', 'b', 'c', 'd', 'e', 'd']
+    """
+
+    def __init__(self, plan: Plan, n_rows: int) -> None:
+        self._plan, self._n_rows = plan, n_rows
+
+    def __len__(self) -> int:
+        return len(self._plan)
+
+    def __repr__(self) -> str:
+        return f"Provenance({self._n_rows} rows in, {len(self)} out)"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_plan": self._plan, "_n_rows": self._n_rows}
+
+    @cached_property
+    def source(self) -> Array:
+        return self._plan.sources()
+
+    @cached_property
+    def _moves(self) -> tuple[Array, Array, Array]:
+        neighbor, step, synthetic = np.full(len(self), -1), np.zeros(len(self)), np.zeros(len(self), bool)
+        for batch in self._plan.batches():
+            if batch.part.is_synthetic:
+                recipe, synthetic[batch.span] = batch.recipe(), True
+                if recipe.neighbor is None:
+                    neighbor[batch.span] = as_array(recipe.source)
+                else:
+                    neighbor[batch.span], step[batch.span] = recipe.neighbor, recipe.whole_step()
+        return neighbor, step, synthetic
+
+    @property
+    def neighbor(self) -> Array:
+        return self._moves[0]
+
+    @property
+    def step(self) -> Array:
+        return self._moves[1]
+
+    @property
+    def is_synthetic(self) -> Array:
+        return self._moves[2]
+
+    def take(self, values: Any) -> Any:
+        """Give each output row its source's entry of ``values``, in the same kind of container.
+
+        Parameters
+        ----------
+        values : array-like, series, data frame or sparse matrix
+            One entry for each input row: weights, groups or ids.
+        """
+        data = read(values)
+        if data.shape[0] != self._n_rows:
+            raise ValueError(f"values has {data.shape[0]} rows, but the sampler was given {self._n_rows}.")
+        return data.write(Plan.keeping(self.source))

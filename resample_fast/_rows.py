@@ -1,0 +1,181 @@
+"""Row sources: the only way in which samplers reach X."""
+
+import copy
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ._plan import Plan, RowSet, as_array, as_index
+from ._search.blocks import BlockedIndex, index_block
+from ._search.index import Block, Index, Settings
+from ._write import build_rows, row_major, write_dense, write_sparse
+from .kernels.distance import Metric
+from .kernels.jit import Array
+
+_MOST_DENSE_LEVELS = 256
+
+
+class RowSource(ABC):
+    """The rows of the space in which samplers compare: numbers first, then any category codes.
+
+    Attributes
+    ----------
+    block_rows : int or None
+        The most rows to hold at once, or None where all of them fit in memory.
+    """
+
+    is_sparse = False
+
+    def __init__(
+        self, shape: tuple[int, int], dtype: Any, metric: Metric | None = None, block_rows: int | None = None
+    ) -> None:
+        self.n_rows, self.n_columns = shape
+        self.dtype, self.block_rows = np.dtype(dtype), block_rows
+        self.metric = metric or Metric(self.n_columns)
+        self.everything = range(self.n_rows)
+
+    @abstractmethod
+    def take(self, rows: RowSet) -> Any:
+        """A matrix of these rows, which the caller must not change."""
+
+    @property
+    def row_bytes(self) -> float:
+        return self.n_columns * self.dtype.itemsize
+
+    @property
+    def in_memory(self) -> bool:
+        return self.block_rows is None
+
+    @property
+    def search_dtype(self) -> Any:
+        """The narrower float that holds the values."""
+        return np.dtype(np.float32 if np.can_cast(self.dtype, np.float32) else np.float64)
+
+    def block(self, rows: RowSet, threads: int = 1) -> Block:
+        return Block(
+            row_major(self.take(rows), self.search_dtype, threads), np.arange(len(rows)), as_array(rows)
+        )
+
+    def index(self, rows: RowSet, settings: Settings) -> Index:
+        """An index of these rows, which ascend."""
+        if self.block_rows is None or len(rows) <= self.block_rows:
+            return index_block(self.block(rows, settings.threads), self.metric, settings)
+        return BlockedIndex(self, rows, settings)
+
+    def after(self, plan: Plan, threads: int) -> "RowSource":
+        """The rows that ``plan`` makes of these."""
+        if not self.in_memory:
+            return PlannedRows(self, plan)
+        return DenseRows(
+            write_dense(self.take(self.everything), plan, threads, self.metric.numeric), self.metric
+        )
+
+    def subset(self, rows: RowSet) -> "RowSource":
+        """These rows alone, in memory and numbered from 0."""
+        return (SparseRows if self.is_sparse else DenseRows)(self.take(rows), self.metric)
+
+    def with_metric(self, metric: Metric) -> "RowSource":
+        other = copy.copy(self)
+        other.metric = metric
+        return other
+
+    def matrix(self, rows: RowSet, one_hot_sparse: bool = False) -> Any:
+        """These rows for a scikit-learn estimator: the same distances, with categories one-hot."""
+        numeric = self.metric.numeric
+        if numeric == self.n_columns:
+            return self.take(rows)
+        whole = self.take(self.everything)
+        codes = (whole[:, numeric:].toarray() if self.is_sparse else whole[:, numeric:]).astype(np.int64)
+        ends = np.cumsum(codes.max(axis=0) + 1)
+        hot = (codes[as_index(rows)] + np.r_[0, ends[:-1]]).ravel()
+        heights, starts = (
+            np.full(len(hot), np.sqrt(self.metric.penalty / 2)),
+            np.arange(len(rows) + 1) * len(ends),
+        )
+        levels = sparse.csr_matrix((heights, hot, starts), (len(rows), ends[-1]))
+        numbers = whole[as_index(rows), :numeric]
+        if self.is_sparse or one_hot_sparse or ends[-1] > _MOST_DENSE_LEVELS:
+            return sparse.hstack([sparse.csr_matrix(numbers), levels], "csr")
+        return np.hstack([numbers, levels.toarray()])
+
+
+class DenseRows(RowSource):
+    """An array or a memory map, of any layout and numeric dtype."""
+
+    def __init__(self, array: Array, metric: Metric | None = None) -> None:
+        super().__init__((len(array), array[:1].size), array.dtype, metric)
+        self._array = array
+        ready = array.flags.c_contiguous and array.flags.aligned and array.dtype == self.search_dtype
+        self._searchable = array if ready else None
+
+    def take(self, rows: RowSet) -> Array:
+        return self._array[as_index(rows)]
+
+    def block(self, rows: RowSet, threads: int = 1) -> Block:
+        if self._searchable is None:
+            if 4 * len(rows) < self.n_rows:
+                return super().block(rows, threads)
+            self._searchable = row_major(self._array, self.search_dtype, threads)
+        numbers = as_array(rows)
+        return Block(self._searchable, numbers, numbers)
+
+
+class SparseRows(RowSource):
+    """A CSR matrix with sorted columns and no duplicates."""
+
+    is_sparse = True
+
+    def __init__(self, matrix: Any, metric: Metric | None = None) -> None:
+        super().__init__(matrix.shape, matrix.dtype, metric)
+        self._matrix = matrix
+
+    @property
+    def row_bytes(self) -> float:
+        return (self.dtype.itemsize + 4) * self._matrix.nnz / self.n_rows
+
+    def take(self, rows: RowSet) -> Any:
+        whole = isinstance(rows, range) and rows == self.everything
+        return self._matrix if whole else self._matrix[as_index(rows)]
+
+    def block(self, rows: RowSet, threads: int = 1) -> Block:
+        return Block(self.matrix(rows), np.arange(len(rows)), as_array(rows))
+
+    def after(self, plan: Plan, threads: int) -> RowSource:
+        categories = range(self.metric.numeric, self.n_columns)
+        return SparseRows(write_sparse(self._matrix, plan, threads, categories), self.metric)
+
+
+class UnreadRows(RowSource):
+    """For samplers that choose rows without looking at them: so many rows of so many bytes."""
+
+    def __init__(self, n_rows: int, row_bytes: float) -> None:
+        super().__init__((n_rows, int(row_bytes)), np.uint8)
+
+    def take(self, rows: RowSet) -> Any:
+        raise TypeError("these rows were not read as numbers")
+
+
+class PlannedRows(RowSource):
+    """The output of a plan, built only as it is asked for."""
+
+    def __init__(self, base: RowSource, plan: Plan) -> None:
+        super().__init__((len(plan), base.n_columns), base.dtype, base.metric, base.block_rows)
+        self.base, self.plan = base, plan
+
+    def take(self, rows: RowSet) -> Array:
+        out = np.empty((len(rows), self.n_columns), self.dtype)
+        for batch in self.plan.select(as_array(rows)).batches():
+            recipe = batch.recipe()
+            if batch.part.is_synthetic:
+                parents, recipe = recipe.compacted()
+                build_rows(
+                    np.ascontiguousarray(self.base.take(parents)),
+                    recipe,
+                    out[batch.span],
+                    self.metric.numeric,
+                )
+            else:
+                out[batch.span] = self.base.take(recipe.source)
+        return out

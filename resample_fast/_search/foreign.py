@@ -1,0 +1,46 @@
+"""The same questions, put to a neighbours object of the user's through plain ``kneighbors``."""
+
+from typing import Any
+
+import numpy as np
+
+from .._plan import RowSet, as_array
+from .._rows import RowSource
+from .._threads import slices
+from ..kernels.jit import Array
+from ..kernels.shortlist import Shortlists
+
+_DISTANCES_AT_ONCE = 1 << 22
+
+
+class ForeignSearch:
+    def __init__(self, source: RowSource, estimator: Any) -> None:
+        self.source, self.estimator = source, estimator
+        self._fitted_on: RowSet | None = None
+
+    def chunks(self, count: int) -> list[slice]:
+        return slices(count, count)
+
+    def matrix(self, rows: RowSet) -> Any:
+        return self.source.matrix(rows, one_hot_sparse=True)
+
+    def _ask(self, queries: RowSet, points: RowSet, k: int) -> tuple[Array, Array]:
+        if points is not self._fitted_on:
+            # A classifier wants labels, though its neighbours do not depend on them.
+            labels = [np.zeros(len(points), int)] if hasattr(self.estimator, "predict") else []
+            self.estimator.fit(self.matrix(points), *labels)
+            self._fitted_on = points
+        distances, places = self.estimator.kneighbors(self.matrix(queries), n_neighbors=k)
+        return np.square(distances, dtype=float), as_array(points)[np.asarray(places)]
+
+    def nearest(self, queries: RowSet, points: RowSet, k: int, find_self: bool = False) -> Shortlists:
+        distances, rows = self._ask(queries, points, k if find_self else k + 1)
+        if find_self:
+            return Shortlists(distances, rows)
+        others = rows != as_array(queries)[:, None]
+        others[others.all(axis=1), -1] = False  # duplicates crowded the row out of its own list
+        return Shortlists(distances[others].reshape(-1, k), rows[others].reshape(-1, k))
+
+    def farthest(self, queries: RowSet, points: RowSet, k: int) -> Array:
+        pieces = slices(len(queries), _DISTANCES_AT_ONCE // len(points))
+        return np.vstack([self._ask(queries[some], points, len(points))[0][:, -k:].copy() for some in pieces])

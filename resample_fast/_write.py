@@ -1,0 +1,162 @@
+"""Applies a plan to a matrix, into an output that is allocated once."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ._draws import CHUNK
+from ._plan import Batch, Plan, Recipe, as_array, as_index
+from ._threads import run_tasks, shares
+from .kernels import sparse as sparse_kernels
+from .kernels.interpolate import interpolate_columns, interpolate_rows
+from .kernels.jit import Array, frozen
+
+
+def batches_for(plan: Plan, columns: int, threads: int) -> tuple[list[Batch], int]:
+    """Batches that keep the threads busy, and how many threads they are worth."""
+    pieces = shares(len(plan), columns / 2, threads)
+    return plan.batches(min(CHUNK, pieces[0].stop if pieces else 1)), min(threads, len(pieces))
+
+
+def cast(values: Array, dtype: Any) -> Array:
+    """Floats as ``dtype``: integers and bools are rounded, and saturate."""
+    if dtype.kind == "b":
+        return values > 0.5
+    if dtype.kind not in "iu":
+        return values.astype(dtype, copy=False)
+    limits = np.iinfo(dtype)
+    top = float(limits.max) if dtype.itemsize < 8 else np.nextafter(float(limits.max), 0)
+    return np.clip(np.rint(values), limits.min, top).astype(dtype)
+
+
+def _for_kernel(array: Array) -> Array:
+    return array.view(np.uint8) if array.dtype == bool else array
+
+
+def _compiles(dtype: Any) -> bool:
+    return bool(dtype.isnative and dtype.char not in "eg")
+
+
+def _new_numbers(X: Array, recipe: Recipe, columns: slice, scale: Any = 1.0) -> Array:
+    """The rows that no kernel builds: own values, offsets, and float16 or long double interpolation."""
+    if recipe.values is not None:
+        return recipe.values[:, columns] * scale
+    start = X[as_index(recipe.source)]
+    if recipe.offsets is not None:
+        return recipe.offsets[:, columns] * scale + start
+    start, end = (
+        rows if rows.dtype.kind == "f" else rows.astype(float) for rows in (start, X[recipe.neighbor])
+    )
+    gap = end - start
+    if len(recipe.shrink):
+        gap *= recipe.shrink[:, None]
+    return start + recipe.step[:, None] * gap
+
+
+def build_rows(X: Array, recipe: Recipe, out: Array, numeric: int) -> None:
+    """Fill ``out`` from rows of ``X``, whose columns after the first ``numeric`` are categories."""
+    if recipe.neighbor is not None and _compiles(X.dtype) and X.dtype == out.dtype:
+        how = recipe.blend(X.dtype == np.float32, X.dtype == bool)
+        interpolate_rows(frozen(_for_kernel(X)), how, _for_kernel(out))
+    elif recipe.changes_numbers:
+        out[:, :numeric] = cast(_new_numbers(X[:, :numeric], recipe, slice(numeric)), out.dtype)
+    elif isinstance(recipe.source, range) or not X.flags.c_contiguous or X.dtype != out.dtype:
+        out[...] = X[as_index(recipe.source)]
+    else:
+        np.take(X, recipe.source, axis=0, out=out, mode="clip")  # the default mode buffers the output
+    if recipe.changes_numbers or recipe.donors is not None:
+        voted = 0 if recipe.donors is None else recipe.donors.shape[1]
+        for from_end in range(1, max(voted, X.shape[1] - numeric) + 1):
+            out[:, -from_end] = X[recipe.lender(from_end), -from_end]
+
+
+def build_columns(
+    columns: Array, recipe: Recipe, out: Array, span: slice, single: bool, first: int, scale: float = 1.0
+) -> None:
+    """Fill ``out[:, span]`` from ``columns``, which are the space's numeric columns from ``first`` on."""
+    if recipe.neighbor is not None and _compiles(columns.dtype):
+        how = recipe.blend(single, columns.dtype == bool)
+        interpolate_columns(frozen(_for_kernel(columns)), how, _for_kernel(out), span.start)
+    elif recipe.changes_numbers:
+        numbers = _new_numbers(columns.T, recipe, slice(first, first + len(columns)), scale)
+        out[:, span] = cast(numbers, out.dtype).T
+    elif isinstance(recipe.source, range):
+        out[:, span] = columns[:, as_index(recipe.source)]
+    else:
+        out[:, span] = np.take(columns, recipe.source, axis=1)
+
+
+def row_major(X: Array, dtype: Any, threads: int) -> Array:
+    """``X`` in C order and ``dtype``; itself, if it already is."""
+    if X.flags.c_contiguous and X.dtype == dtype:
+        return X
+    out = np.empty(X.shape, dtype)
+    run_tasks(
+        lambda some: np.copyto(out[some], X[some], "unsafe"), shares(len(X), X.shape[1], threads), threads
+    )
+    return out
+
+
+def write_dense(X: Array, plan: Plan, threads: int, numeric: int | None = None, dtype: Any = None) -> Array:
+    out = np.empty((len(plan), *X.shape[1:]), dtype or X.dtype)
+    columns = X[:1].size
+    batches, threads = batches_for(plan, columns, threads)
+    if plan.is_synthetic:
+        X = row_major(X, X.dtype, threads)
+    numeric = columns if numeric is None else numeric
+    run_tasks(lambda batch: build_rows(X, batch.recipe(), out[batch.span], numeric), batches, threads)
+    return out
+
+
+def as_kernel_csr(X: Any, dtype: Any = None) -> sparse_kernels.Csr:
+    values = _for_kernel(X.data) if dtype is None else X.data.astype(dtype, copy=False)
+    narrow = np.int32 if max(X.shape) < 2**31 else np.int64
+    return sparse_kernels.Csr(
+        as_array(X.indptr), frozen(X.indices.astype(narrow, copy=False)), frozen(values)
+    )
+
+
+def _sparse_rows(X: Any, recipe: Recipe) -> Any:
+    source = as_array(recipe.source)
+    if recipe.neighbor is not None:
+        parents = as_kernel_csr(X)
+        room = sum(int((X.indptr[rows + 1] - X.indptr[rows]).sum()) for rows in (source, recipe.neighbor))
+        starts, columns = np.empty(len(source) + 1, np.int64), np.empty(room, parents.columns.dtype)
+        values = np.empty(room, X.dtype)
+        how = recipe.blend(X.dtype == np.float32, X.dtype == bool)
+        sparse_kernels.interpolate(parents, how, sparse_kernels.Csr(starts, columns, _for_kernel(values)))
+        return sparse.csr_matrix(
+            (values[: starts[-1]], columns[: starts[-1]], starts), (len(source), X.shape[1])
+        )
+    if recipe.values is not None:
+        return sparse.csr_matrix(cast(recipe.values, X.dtype))
+    if recipe.offsets is not None:
+        return sparse.csr_matrix(cast(recipe.offsets + X[source].toarray(), X.dtype))
+    return X if isinstance(recipe.source, range) and len(source) == X.shape[0] else X[source]
+
+
+def _lend_categories(X: Any, rows: Any, recipe: Recipe, categories: Sequence[int]) -> Any:
+    numbers = np.setdiff1d(np.arange(X.shape[1]), categories)
+    lent = [X[:, [column]][recipe.lender(len(categories) - i)] for i, column in enumerate(categories)]
+    return sparse.hstack([rows[:, numbers], *lent], "csr")[:, np.argsort([*numbers, *categories])]
+
+
+def write_sparse(X: Any, plan: Plan, threads: int, categories: Sequence[int] = ()) -> Any:
+    """``X`` is a CSR matrix with sorted columns, and so is the result."""
+
+    def build(batch: Batch) -> Any:
+        recipe = batch.recipe()
+        rows = _sparse_rows(X, recipe)
+        return (
+            _lend_categories(X, rows, recipe, categories) if categories and batch.part.is_synthetic else rows
+        )
+
+    # Rows with numbers of their own are dense for a moment, so take few at a time.
+    dense = any(part.has_own_numbers for part in plan.parts)
+    batches = plan.batches(max(1, 8 * CHUNK // X.shape[1]) if dense else CHUNK)
+    threads = min(threads, len(shares(len(plan), X.nnz / X.shape[0], threads)))
+    out = sparse.vstack(run_tasks(build, batches, threads) or [X[:0]], "csr")
+    out.sort_indices()
+    return out

@@ -1,0 +1,166 @@
+"""The samplers' neighbour search, as a scikit-learn estimator."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ._containers import read
+from ._docs import shared_entries
+from ._params import SEARCH_RULES, check_params, integer, one_of
+from ._search.index import NOBODY, Index, empty_lists
+from ._search.search import Search
+from ._threads import thread_count
+from .kernels.jit import Array
+
+__all__ = ["NearestNeighbors"]
+
+
+@shared_entries
+class NearestNeighbors(BaseEstimator):
+    """Exact Euclidean nearest neighbours, of dense or sparse rows.
+
+    Neighbours come nearest first, and then by lowest row number, at any thread count and on any CPU.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=5
+        How many neighbours a query gets unless it says otherwise.
+    metric : {{"euclidean", "precomputed"}}, default="euclidean"
+        With "precomputed", X holds the distances to the fitted rows.
+    {search_options}
+
+    Attributes
+    ----------
+    n_samples_fit_ : int
+        The number of fitted rows.
+    n_features_in_ : int
+        The number of columns.
+    feature_names_in_ : ndarray of str
+        Their names, if X has names that are all strings.
+
+    Examples
+    --------
+    >>> from resample_fast.neighbors import NearestNeighbors
+    >>> NearestNeighbors(n_neighbors=2).fit([[0.0], [1.0], [5.0]]).kneighbors([[4.0]])
+    (array([[1., 3.]]), array([[2, 1]]))
+    """
+
+    _parameter_rules = {
+        "n_neighbors": integer(1),
+        "metric": one_of("euclidean", "precomputed"),
+        **SEARCH_RULES,
+    }
+
+    def __init__(
+        self,
+        n_neighbors: int = 5,
+        *,
+        metric: str = "euclidean",
+        n_jobs: int | None = None,
+        search: str = "exact",
+        verbose: bool = False,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.metric = metric
+        self.n_jobs = n_jobs
+        self.search = search
+        self.verbose = verbose
+
+    def _read(self, X: Any, reset: bool) -> Any:
+        X = validate_data(
+            self, X, reset=reset, accept_sparse=self.metric != "precomputed", ensure_all_finite=False
+        )
+        return read(X).numeric_rows(thread_count(self.n_jobs))
+
+    def fit(self, X: Any, y: Any = None) -> "NearestNeighbors":
+        """Index the rows of X, which is not copied. y is ignored."""
+        check_params(self)
+        self._rows = self._read(X, reset=True)
+        self.n_samples_fit_ = self._rows.n_rows
+        vars(self).pop("_indexed", None)
+        if self.metric != "precomputed":
+            self._index()
+        return self
+
+    def _index(self) -> tuple[Search, Index]:
+        if "_indexed" not in vars(self):
+            title = type(self).__name__ if self.verbose else ""
+            search = Search(self._rows, thread_count(self.n_jobs), title, self.search == "approximate")
+            self._indexed = search, search.index(self._rows.everything, NOBODY)
+        return self._indexed
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The index is laid out for this CPU.
+        return {name: value for name, value in super().__getstate__().items() if name != "_indexed"}
+
+    def kneighbors(self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True) -> Any:
+        """Find the nearest fitted rows.
+
+        Parameters
+        ----------
+        X : array-like, data frame, sparse matrix or None, default=None
+            The queries. None means the fitted rows, none of which is then its own neighbour.
+        n_neighbors : int or None, default=None
+            How many, if not the estimator's own number.
+        return_distance : bool, default=True
+            Whether to return the distances too.
+
+        Returns
+        -------
+        distances : ndarray of shape (n_queries, n_neighbors)
+            Only with ``return_distance``.
+        indices : ndarray of shape (n_queries, n_neighbors)
+        """
+        check_is_fitted(self)
+        k, most = self.n_neighbors if n_neighbors is None else n_neighbors, self.n_samples_fit_ - (X is None)
+        if not integer(1, most).accepts(k):
+            raise ValueError(
+                f"{self.n_samples_fit_} rows were fitted, so n_neighbors must be from 1 to {most}. Got {k!r}."
+            )
+        queries = None if X is None else self._read(X, reset=False)
+        distances, indices = (self._look_up if self.metric == "precomputed" else self._find)(queries, int(k))
+        return (distances, indices) if return_distance else indices
+
+    def _look_up(self, queries: Any, k: int) -> tuple[Array, Array]:
+        rows = queries or self._rows
+        distances = rows.take(rows.everything).astype(float)
+        if queries is None:
+            np.fill_diagonal(distances, np.inf)
+        indices = np.argsort(distances, axis=1, kind="stable")[:, :k].copy()
+        return np.take_along_axis(distances, indices, axis=1), indices
+
+    def _find(self, queries: Any, k: int) -> tuple[Array, Array]:
+        search, index = self._index()
+        if queries is None:
+            lists = search.lists(self._rows.everything, index, self.n_samples_fit_, k)
+        else:
+            if queries.is_sparse != self._rows.is_sparse:
+                matrix = queries.take(queries.everything)
+                queries = read(
+                    matrix.toarray() if queries.is_sparse else sparse.csr_matrix(matrix)
+                ).numeric_rows(1)
+            lists = empty_lists(queries.n_rows, k)
+            with search.progress(queries.n_rows * self.n_samples_fit_):
+                index.improve(queries.block(queries.everything, search.threads).nameless(), lists)
+        return np.sqrt(lists.distances, out=lists.distances), lists.rows
+
+    def kneighbors_graph(
+        self, X: Any = None, n_neighbors: int | None = None, mode: str = "connectivity"
+    ) -> Any:
+        """`kneighbors` as a CSR matrix of ones or, with ``mode="distance"``, of distances."""
+        if mode not in ("connectivity", "distance"):
+            raise ValueError(f"mode must be 'connectivity' or 'distance'. Got {mode!r} instead.")
+        distances, indices = self.kneighbors(X, n_neighbors)
+        weights = distances.ravel() if mode == "distance" else np.ones(indices.size)
+        starts = np.arange(0, indices.size + 1, indices.shape[1])
+        return sparse.csr_matrix((weights, indices.ravel(), starts), (len(indices), self.n_samples_fit_))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.metric == "precomputed"
+        tags.input_tags.sparse = not tags.input_tags.pairwise
+        return tags

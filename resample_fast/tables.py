@@ -1,0 +1,114 @@
+"""Any sampler on any table."""
+
+from typing import Any
+
+from sklearn.base import clone
+from sklearn.utils import Tags
+
+from ._containers import Data
+from ._containers.arrays import SparseData
+from ._containers.table_space import table_layout
+from ._labels import Labels
+from ._params import BOOLEAN, COLUMNS, has_methods, instance, one_of
+from ._plan import Plan
+from ._rows import RowSource
+from ._threads import thread_count
+from .base import BaseSampler, Targets, make_plan
+
+__all__ = ["TableSampler"]
+
+
+class TableSampler(BaseSampler):
+    """Give a sampler a table with categories, missing values, dates and ids.
+
+    The sampler plans in a space built from the table, and its plan is applied to the original columns.
+    Numbers, dates and durations are interpolated in their own units and rounded to their own type. A new
+    row takes its categories, and any number that a parent lacks, from its nearer parent.
+
+    Parameters
+    ----------
+    sampler : sampler
+        Any of this package's samplers, or another that sets ``sample_indices_``.
+    categorical : "auto", or list of str, int or bool, default="auto"
+        Category, string and bool columns are always categories. A list adds others, such as postcodes.
+    passthrough : list of str, int or bool, default=()
+        Columns that play no part in distances, and are copied from each row's source: ids, free text.
+    scale : bool, default=True
+        Whether numbers are divided by their standard deviations, for the distances alone.
+
+    Attributes
+    ----------
+    sampler_ : sampler
+        The fitted clone of ``sampler``.
+    numeric_columns_, categorical_columns_, passthrough_columns_ : list
+        The columns' names, by how they were treated.
+    sampling_strategy_ : dict
+        The sampler's.
+    provenance_ : Provenance
+        The input rows behind each output row.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from resample_fast.over_sampling import SMOTE
+    >>> from resample_fast.tables import TableSampler
+    >>> X = pd.DataFrame({"id": [1, 2, 3, 4, 5], "age": [20, None, 25, 60, 70], "town": list("aaabb")})
+    >>> sampler = TableSampler(SMOTE(k_neighbors=1, random_state=0), passthrough=["id"])
+    >>> sampler.fit_resample(X, [0, 0, 0, 1, 1])[0].tail(1).round()
+       id   age town
+    5   4  66.0    b
+    """
+
+    _sampling_type = "bypass"
+    _parameter_rules = {
+        "sampler": has_methods("fit_resample"),
+        "categorical": one_of("auto") | COLUMNS,
+        "passthrough": instance("a column's name", str) | COLUMNS,
+        "scale": BOOLEAN,
+    }
+    sampling_strategy = "auto"
+
+    def __init__(
+        self, sampler: Any, *, categorical: Any = "auto", passthrough: Any = (), scale: bool = True
+    ) -> None:
+        self.sampler = sampler
+        self.categorical = categorical
+        self.passthrough = passthrough
+        self.scale = scale
+
+    @property
+    def _has_sample_indices(self) -> bool:  # type: ignore[override]
+        return getattr(self.sampler, "_has_sample_indices", False)
+
+    @property
+    def _keeps_index(self) -> bool:  # type: ignore[override]
+        return getattr(self.sampler, "_keeps_index", False)
+
+    def _threads(self) -> int:
+        return thread_count(getattr(self.sampler, "n_jobs", None))
+
+    def _read_rows(self, data: Data) -> RowSource:
+        if isinstance(data, SparseData):
+            raise TypeError(
+                "TableSampler takes tables, not sparse matrices: give those to the sampler itself."
+            )
+        columns, categorical = data.columns(), self.categorical
+        if isinstance(categorical, str):
+            categorical = getattr(self.sampler, "categorical_features", categorical)
+        layout = table_layout(columns, data.names, categorical, self.passthrough, self.scale, self._threads())
+        used = {*layout.numbers, *layout.categories}
+        self.numeric_columns_ = [columns[place].name for place in layout.numbers]
+        self.categorical_columns_ = [columns[place].name for place in layout.categories]
+        self.passthrough_columns_ = [column.name for place, column in enumerate(columns) if place not in used]
+        return data.rows_for(layout, self._threads())
+
+    def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
+        self.sampler_ = clone(self.sampler)
+        plan = make_plan(self.sampler_, rows, labels)
+        self.sampling_strategy_ = getattr(self.sampler_, "sampling_strategy_", self.sampling_strategy)
+        return plan
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse, tags.input_tags.string, tags.input_tags.allow_nan = False, True, True
+        return tags

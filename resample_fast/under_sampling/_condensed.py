@@ -1,0 +1,199 @@
+"""Samplers that keep only the rows which a nearest-neighbour classifier needs."""
+
+import math
+from abc import abstractmethod
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils import check_random_state
+
+from .._docs import shared_entries
+from .._labels import Labels
+from .._params import NEIGHBORS, NONE, RANDOM_STATE, SEARCH_RULES, integer
+from .._plan import Plan
+from .._rows import RowSource
+from .._search.search import Search
+from .._searching import SearchingMixin, check_enough
+from ..base import Targets
+from ..kernels.jit import Array
+from ..kernels.neighborhoods import condense
+from ._edited import commonest
+from ._tomek import linked_rows
+from .base import BaseCleaningSampler, by_class
+
+
+class _BaseCondensed(SearchingMixin, BaseCleaningSampler):
+    """For each targeted class, a *store* starts with the minority and a few seeds of that class."""
+
+    _parameter_rules = {
+        **BaseCleaningSampler._parameter_rules,
+        **SEARCH_RULES,
+        "random_state": RANDOM_STATE,
+        "n_neighbors": NEIGHBORS | NONE,
+        "n_seeds_S": integer(1),
+    }
+    _has_sample_indices = True
+
+    def __init__(
+        self,
+        *,
+        sampling_strategy: Any = "auto",
+        random_state: Any = None,
+        n_neighbors: Any = None,
+        n_seeds_S: int = 1,
+        n_jobs: int | None = None,
+        search: str = "exact",
+        verbose: bool = False,
+    ) -> None:
+        super().__init__(sampling_strategy)
+        self.random_state = random_state
+        self.n_neighbors = n_neighbors
+        self.n_seeds_S = n_seeds_S
+        self.n_jobs, self.search, self.verbose = n_jobs, search, verbose
+
+    @abstractmethod
+    def _choose(
+        self, rows: RowSource, labels: Labels, store: Array, candidates: Array
+    ) -> tuple[Array, Array]:
+        """The candidates to keep, and the final store."""
+
+    def _voting(self) -> Any:
+        return self._neighbors("n_neighbors", self.n_neighbors or 1, own_row=0)
+
+    def _classifier(self, rows: RowSource, labels: Labels, store: Array) -> Any:
+        from sklearn.neighbors import KNeighborsClassifier
+
+        if hasattr(self.n_neighbors, "predict"):
+            classifier = clone(self.n_neighbors)
+        else:
+            classifier = KNeighborsClassifier(
+                self._voting().n_neighbors, algorithm="brute", n_jobs=self.n_jobs
+            )
+        return classifier.fit(rows.matrix(store), labels.for_estimators(store))
+
+    def _misjudged(self, rows: RowSource, labels: Labels, store: Array, candidates: Array) -> Array:
+        """The candidates that the store classifies wrongly."""
+        if len(candidates) == 0:
+            return candidates
+        if hasattr(self.n_neighbors, "predict"):
+            predicted = self._classifier(rows, labels, store).predict(rows.matrix(candidates))
+            return candidates[predicted != labels.for_estimators(candidates)]
+        voting = self._voting()
+        voters = (
+            self._search_with(voting, rows).nearest(candidates, np.sort(store), voting.n_neighbors, True).rows
+        )
+        return candidates[commonest(labels.codes[voters]) != labels.codes[candidates]]
+
+    def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
+        generator, kept, self.estimators_ = check_random_state(self.random_state), {}, []
+        for code in targets:
+            members = labels.rows(code)
+            places = generator.randint(0, len(members), self.n_seeds_S)
+            store = np.concatenate([labels.rows(labels.minority), members[places]])
+            holder = f"class {labels.name(labels.minority)} with its seeds"
+            check_enough("n_neighbors", self._voting().n_neighbors, len(store), holder, len(store))
+            chosen, store = self._choose(rows, labels, store, np.delete(members, places))
+            kept[code] = np.concatenate([members[places], chosen])
+            self.estimators_.append(self._classifier(rows, labels, store))
+        return by_class(labels, kept)
+
+
+@shared_entries
+class CondensedNearestNeighbour(_BaseCondensed):
+    """Go through a class in order, keeping each row that the rows kept so far misclassify (Hart, 1968).
+
+    The rows differ from imbalanced-learn's, which skips some that it should keep.
+
+    Parameters
+    ----------
+    {clean_strategy}
+    {random_state}
+    n_neighbors : int, classifier or None, default=None
+        How many kept rows vote; None is 1. A ``KNeighborsClassifier`` is refitted for each kept row.
+    n_seeds_S : int, default=1
+        How many random rows of the class start the kept set, beside the minority.
+    {search_options}
+
+    Attributes
+    ----------
+    estimators_ : list of estimator
+        For each targeted class, a classifier fitted on the minority and its kept rows.
+    {fitted_selection}
+
+    Examples
+    --------
+    >>> from resample_fast.under_sampling import CondensedNearestNeighbour
+    >>> X, y = [[0], [1], [-20], [30], [-21], [-2]], [1, 1, 0, 0, 0, 0]
+    >>> CondensedNearestNeighbour(random_state=0).fit_resample(X, y)[0]
+    [[-20], [30], [-2], [0], [1]]
+    """
+
+    def _choose(
+        self, rows: RowSource, labels: Labels, store: Array, candidates: Array
+    ) -> tuple[Array, Array]:
+        seeded = len(store)
+        if self.n_neighbors is None or isinstance(self.n_neighbors, Integral):
+            store = _condensed(
+                self._native_search(rows), labels, store, candidates, int(self.n_neighbors or 1)
+            )
+        else:
+            while len(wrong := self._misjudged(rows, labels, store, candidates)):
+                store, candidates = np.append(store, wrong[0]), candidates[candidates > wrong[0]]
+        return store[seeded:], store
+
+
+def _condensed(search: Search, labels: Labels, store: Array, candidates: Array, k: int) -> Array:
+    """The store after Hart's rule. Each run of candidates is searched at once, then settled in order."""
+    votes = np.empty((1, k), labels.codes.dtype)
+    with search.progress(len(candidates), "row") as advance:
+        while len(candidates):
+            # This length balances indexing the store against comparing the run with itself.
+            run, candidates = np.split(candidates.astype(np.int64), [max(128, 4 * math.isqrt(len(store)))])
+            lists, kept = search.nearest(run, np.sort(store), k, find_self=True), np.empty(len(run), bool)
+            condense(run, search.between(run, run), lists, labels.codes, labels.codes[run[0]], votes, kept)
+            store = np.concatenate([store, run[kept]])
+            advance(len(run))
+    return store
+
+
+@shared_entries
+class OneSidedSelection(_BaseCondensed):
+    """Keep the rows that the minority and a few seeds misclassify, less Tomek links (Kubat and Matwin, 1997).
+
+    Parameters
+    ----------
+    {clean_strategy}
+    {random_state}
+    n_neighbors : int, classifier or None, default=None
+        How many neighbours vote; None is 1.
+    n_seeds_S : int, default=1
+        How many random rows of each class join the minority.
+    {search_options}
+
+    Attributes
+    ----------
+    estimators_ : list of estimator
+        For each targeted class, a classifier fitted on the minority and its seeds.
+    {fitted_selection}
+
+    Examples
+    --------
+    >>> from resample_fast.under_sampling import OneSidedSelection
+    >>> X, y = [[0], [1], [-20], [30], [-21], [-2]], [1, 1, 0, 0, 0, 0]
+    >>> OneSidedSelection(random_state=0).fit_resample(X, y)[0]
+    [[-20], [30], [-2], [0], [1]]
+    """
+
+    def _choose(
+        self, rows: RowSource, labels: Labels, store: Array, candidates: Array
+    ) -> tuple[Array, Array]:
+        return self._misjudged(rows, labels, store, candidates), store
+
+    def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
+        chosen = super()._plan(rows, labels, targets).sources()
+        order = np.argsort(chosen, kind="stable")  # ties still go to the lowest input row
+        search = self._native_search(rows.subset(chosen[order]))
+        linked = linked_rows(search, Labels(labels.classes, labels.codes[chosen[order]]), targets)
+        return Plan.keeping(np.delete(chosen, order[linked]))

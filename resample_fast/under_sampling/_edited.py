@@ -1,0 +1,267 @@
+"""Edited nearest neighbours, once or in rounds."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from .._docs import shared_entries
+from .._labels import Labels
+from .._params import BOOLEAN, NEIGHBORS, SEARCH_RULES, integer, one_of
+from .._plan import Plan
+from .._rows import RowSource
+from .._search.neighborhoods import Neighborhoods
+from .._searching import SearchingMixin, check_enough
+from ..base import Targets
+from ..kernels.jit import Array
+from ..kernels.neighborhoods import commonest_places
+from .base import BaseCleaningSampler, by_class
+
+
+def commonest(neighbor_labels: Array) -> Array:
+    """Each row's commonest label; the lowest, on a tie."""
+    places = np.empty(len(neighbor_labels), np.int64)
+    commonest_places(neighbor_labels, places)
+    return neighbor_labels[np.arange(len(places)), places]
+
+
+def _passes(neighbor_labels: Array, code: int, kind: str) -> Array:
+    if kind == "mode":
+        return commonest(neighbor_labels) == code
+    # By columns, since NumPy is slow to reduce many short rows.
+    return (np.logical_and if kind == "all" else np.logical_or).reduce(
+        [rank == code for rank in neighbor_labels.T]
+    )
+
+
+def _strangers_to_fail(kind: str, k: int) -> int:
+    """The fewest strangers among k neighbours that can remove a row."""
+    return {"all": 1, "mode": (k + 1) // 2, "any": k}[kind]
+
+
+class _BaseEdited(SearchingMixin, BaseCleaningSampler):
+    _parameter_rules = {
+        **BaseCleaningSampler._parameter_rules,
+        **SEARCH_RULES,
+        "n_neighbors": NEIGHBORS,
+        "kind_sel": one_of("all", "mode", "any"),
+    }
+    _has_sample_indices = True
+
+    def __init__(
+        self,
+        *,
+        sampling_strategy: Any = "auto",
+        n_neighbors: Any = 3,
+        kind_sel: str = "all",
+        n_jobs: int | None = None,
+        search: str = "exact",
+        verbose: bool = False,
+    ) -> None:
+        super().__init__(sampling_strategy)
+        self.n_neighbors = n_neighbors
+        self.kind_sel = kind_sel
+        self.n_jobs, self.search, self.verbose = n_jobs, search, verbose
+
+    def _validate_estimator(self) -> None:
+        self.nn_ = self._neighbors("n_neighbors", self.n_neighbors)
+
+    def _k(self, rows: RowSource) -> int:
+        return check_enough("n_neighbors", self.nn_.n_neighbors - 1, rows.n_rows - 1, "X", rows.n_rows)
+
+
+@shared_entries
+class EditedNearestNeighbours(_BaseEdited):
+    """Remove rows that their nearest neighbours disagree with (Wilson, 1972).
+
+    Parameters
+    ----------
+    {clean_strategy}
+    n_neighbors : int or neighbours object, default=3
+        How many neighbours vote. An object's ``n_neighbors`` counts the row itself.
+    kind_sel : {{"all", "mode", "any"}}, default="all"
+        A row stays if all of its neighbours share its class, if that is their commonest class, or if
+        any of them shares it.
+    {search_options}
+
+    Attributes
+    ----------
+    nn_ : estimator
+        The neighbours object for ``n_neighbors``.
+    {fitted_selection}
+
+    Examples
+    --------
+    >>> from resample_fast.under_sampling import EditedNearestNeighbours
+    >>> EditedNearestNeighbours(n_neighbors=1).fit_resample([[0], [1], [5], [6]], [1, 0, 0, 0])
+    ([[5], [6], [0]], [0, 0, 1])
+    """
+
+    def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
+        k, search = self._k(rows), self._search_with(self.nn_, rows)
+        around, kept = Neighborhoods(search, labels, labels.counts[list(targets)].sum()), {}
+        for code in targets:
+            members, passes = labels.rows(code), np.empty(labels.counts[code], bool)
+            for some in search.chunks(len(members)):
+                voters = around.for_vote(members[some], code, k, _strangers_to_fail(self.kind_sel, k))
+                passes[some] = _passes(labels.codes[voters], code, self.kind_sel)
+            kept[code] = members[passes]
+        return by_class(labels, kept)
+
+
+class _EditedInRounds(_BaseEdited):
+    def _validate_estimator(self) -> None:
+        super()._validate_estimator()
+        self.enn_ = EditedNearestNeighbours(
+            sampling_strategy=self.sampling_strategy,
+            n_neighbors=self.nn_,
+            kind_sel=self.kind_sel,
+            **self._search_options(),
+        )
+
+    def _edit(
+        self,
+        rows: RowSource,
+        labels: Labels,
+        targets: Targets,
+        sizes: Iterable[int],
+        strangers: int,
+        floor: int,
+    ) -> tuple[Plan, int]:
+        """Edit with each k of ``sizes`` in turn, until a class is gone or under ``floor``; count the rounds.
+
+        A row is searched again only if it has lost one of the neighbours that vote on it.
+        """
+        search, width, rounds = self._search_with(self.nn_, rows), self._k(rows), 0
+        alive, counts = np.ones(rows.n_rows, bool), labels.counts.copy()
+        members = {code: labels.rows(code) for code in targets}
+        voters: dict[int, Array] = {}
+        floors = np.where(np.arange(len(counts)) == labels.minority, 1, floor)
+        for k in sizes:
+            if counts.sum() <= k:
+                break
+            rounds, width, before = rounds + 1, min(width, counts.sum() - 1), counts.sum()
+            stale = {
+                code: np.unique(np.flatnonzero(~alive[table[:, :k]]) // k) for code, table in voters.items()
+            }
+            queries = sum(map(len, (stale or members).values()))
+            around = Neighborhoods(search, labels, queries, alive.copy() if stale else None)
+            for code, own in members.items():
+                if code not in stale:
+                    voters[code] = around.for_vote(own, code, width, strangers)
+                elif len(stale[code]):
+                    fresh = around.for_vote(own[stale[code]], code, width, min(strangers, width))
+                    voters[code][stale[code], :width] = fresh
+                passes = _passes(labels.codes[voters[code][:, :k]], code, self.kind_sel)
+                alive[own[~passes]] = False
+                members[code], voters[code] = own[passes], voters[code].compress(passes, axis=0)
+                counts[code] = len(members[code])
+            if (counts < floors).any() or (counts.sum() == before and k == self._k(rows)):
+                break
+        return by_class(labels, members), rounds
+
+
+@shared_entries
+class RepeatedEditedNearestNeighbours(_EditedInRounds):
+    """Edit again and again, until nothing changes or a class falls below the minority (Tomek, 1976).
+
+    Parameters
+    ----------
+    {clean_strategy}
+    n_neighbors : int or neighbours object, default=3
+        How many neighbours vote. An object's ``n_neighbors`` counts the row itself.
+    max_iter : int, default=100
+        The most rounds.
+    kind_sel : {{"all", "mode", "any"}}, default="all"
+        As in `EditedNearestNeighbours`.
+    {search_options}
+
+    Attributes
+    ----------
+    n_iter_ : int
+        The number of rounds.
+    nn_, enn_ : estimator
+        The neighbours object, and a sampler with the settings of one round.
+    {fitted_selection}
+
+    Examples
+    --------
+    >>> from resample_fast.under_sampling import RepeatedEditedNearestNeighbours
+    >>> sampler = RepeatedEditedNearestNeighbours(n_neighbors=1)
+    >>> sampler.fit_resample([[0], [1], [3], [9], [10]], [1, 0, 0, 0, 0])
+    ([[9], [10], [0]], [0, 0, 1])
+    """
+
+    _parameter_rules = {**_BaseEdited._parameter_rules, "max_iter": integer(1)}
+
+    def __init__(
+        self,
+        *,
+        sampling_strategy: Any = "auto",
+        n_neighbors: Any = 3,
+        max_iter: int = 100,
+        kind_sel: str = "all",
+        n_jobs: int | None = None,
+        search: str = "exact",
+        verbose: bool = False,
+    ) -> None:
+        super().__init__(sampling_strategy=sampling_strategy, n_neighbors=n_neighbors, kind_sel=kind_sel)
+        self.max_iter = max_iter
+        self.n_jobs, self.search, self.verbose = n_jobs, search, verbose
+
+    def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
+        k = self._k(rows)
+        sizes, strangers = (k for _ in range(self.max_iter)), _strangers_to_fail(self.kind_sel, k)
+        plan, self.n_iter_ = self._edit(rows, labels, targets, sizes, strangers, labels.counts.min())
+        return plan
+
+
+@shared_entries
+class AllKNN(_EditedInRounds):
+    """Edit with 1 neighbour, then 2, and so on up to ``n_neighbors`` (Tomek, 1976).
+
+    Parameters
+    ----------
+    {clean_strategy}
+    n_neighbors : int or neighbours object, default=3
+        How many neighbours vote in the last round. An object's ``n_neighbors`` counts the row itself.
+    kind_sel : {{"all", "mode", "any"}}, default="all"
+        As in `EditedNearestNeighbours`.
+    allow_minority : bool, default=False
+        Whether to go on after a class has fallen below the minority's size.
+    {search_options}
+
+    Attributes
+    ----------
+    nn_, enn_ : estimator
+        The neighbours object, and a sampler with the settings of the last round.
+    {fitted_selection}
+
+    Examples
+    --------
+    >>> from resample_fast.under_sampling import AllKNN
+    >>> AllKNN(n_neighbors=2).fit_resample([[0], [1], [3], [9], [10], [11]], [1, 0, 0, 0, 0, 0])
+    ([[9], [10], [11], [0]], [0, 0, 0, 1])
+    """
+
+    _parameter_rules = {**_BaseEdited._parameter_rules, "allow_minority": BOOLEAN}
+
+    def __init__(
+        self,
+        *,
+        sampling_strategy: Any = "auto",
+        n_neighbors: Any = 3,
+        kind_sel: str = "all",
+        allow_minority: bool = False,
+        n_jobs: int | None = None,
+        search: str = "exact",
+        verbose: bool = False,
+    ) -> None:
+        super().__init__(sampling_strategy=sampling_strategy, n_neighbors=n_neighbors, kind_sel=kind_sel)
+        self.allow_minority = allow_minority
+        self.n_jobs, self.search, self.verbose = n_jobs, search, verbose
+
+    def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
+        floor = 1 if self.allow_minority else labels.counts.min()
+        # Lists that are exact wherever a single stranger is near serve every k and every kind of vote.
+        return self._edit(rows, labels, targets, range(1, self._k(rows) + 1), 1, floor)[0]
