@@ -1,0 +1,351 @@
+"""Bagging that balances each bag."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from sklearn import config_context
+from sklearn.base import BaseEstimator, clone
+from sklearn.ensemble import BaggingClassifier
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils import Tags
+
+from .._labels import Labels
+from .._params import BOOLEAN, NONE, has_methods, integer, one_of
+from .._strategy import RULES, UNDER, resolve
+from ..pipeline import Pipeline
+from ..under_sampling import RandomUnderSampler
+from ._bags import Bag, Pick, draw_mixed
+from ._draws import under_sample
+from ._members import (
+    ENSEMBLE_RULES,
+    FRACTION,
+    PARALLEL_RULES,
+    Job,
+    add_members,
+    count_of,
+    fit_classifier,
+    fit_members,
+    new_seeds,
+    suits_threads,
+)
+from ._out_of_bag import prepare_out_of_bag, score_out_of_bag
+from ._seeds import restarted, seeded_clone
+from ._stumps import accelerated
+from ._training import Array, Training, adopt_input_tags, read_training, require_weight_support
+
+
+class BaseBalancedBagging(BaggingClassifier):
+    """Fits pipelines of a sampler and a classifier. scikit-learn's bagging predicts with them."""
+
+    estimators_: list[Pipeline]
+    estimators_features_: list[Array]
+    sampling_strategy: Any
+    replacement: bool
+    _bags: list[Bag]
+
+    _parameter_rules = {**ENSEMBLE_RULES, **PARALLEL_RULES}
+
+    def _classifier(self) -> Any:
+        return DecisionTreeClassifier() if self.estimator is None else accelerated(self.estimator)
+
+    def _new_sampler(self) -> Any:
+        return RandomUnderSampler(replacement=self.replacement)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit the members.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            The features.
+        y : array-like of shape (n_samples,)
+            The labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Weights, which follow their rows through the sampler to the classifier.
+
+        Returns
+        -------
+        self
+        """
+        data = read_training(self, X, y, sample_weight)
+        classifier, sampler = clone(self._classifier()), self._configured_sampler(data.labels)
+        if data.weights is not None:
+            require_weight_support(classifier, "fit without weights, or choose another estimator")
+        if self.oob_score and self.warm_start:
+            raise ValueError("Out of bag estimation needs warm_start=False.")
+        prepare_out_of_bag(self)
+        columns = _pick("max_features", self.max_features, data.X.shape[1], self.bootstrap_features)
+        rows = _pick("max_samples", self.max_samples, data.X.shape[0], self.bootstrap)
+        bags = [Bag(seed, columns, rows) for (seed,) in new_seeds(self, data.labels, per_member=1)]
+        self.classes_, self.n_classes_ = data.labels.classes, len(data.labels.classes)
+        self.estimator_ = Pipeline([("sampler", sampler), ("classifier", classifier)])
+        self._max_samples = rows.size
+        # Members know each class by its code.
+        coded = data._replace(labels=Labels(np.arange(self.n_classes_), data.labels.codes))
+        threads = type(sampler) is RandomUnderSampler and suits_threads(classifier)
+        members = fit_members(self, lambda bag: self._member_job(coded, bag), bags, threads)
+        add_members(self, members, "estimators_", "estimators_features_", "_bags")
+        if self.oob_score:
+            seen = map(Bag.row_numbers, self._bags)
+            score_out_of_bag(self, data, zip(self.estimators_, seen, self.estimators_features_, strict=True))
+        return self
+
+    def _configured_sampler(self, labels: Labels) -> Any:
+        """The members' sampler, with the ensemble's strategy if it takes one."""
+        sampler, strategy = self._new_sampler(), self.sampling_strategy
+        if "sampling_strategy" not in sampler.get_params(deep=False):
+            return sampler
+        if sampler.sampling_strategy not in ("auto", strategy):
+            warnings.warn(
+                f"The ensemble's sampling_strategy={strategy!r} applies, not the sampler's "
+                f"{sampler.sampling_strategy!r}. Set it on {type(self).__name__}.",
+                stacklevel=3,
+            )
+        if isinstance(strategy, Mapping):
+            # Resolved here so that an error names the caller's labels, not their codes.
+            resolve(strategy, labels, sampler._sampling_type)
+            strategy = {
+                code: strategy[label] for code, label in enumerate(labels.classes) if label in strategy
+            }
+        return sampler.set_params(sampling_strategy=strategy)
+
+    def _member_job(self, data: Training, bag: Bag) -> Job:
+        member = seeded_clone(self.estimator_, restarted(bag.seed))
+        sampler = member["sampler"]
+        bag, columns, rows, labels = draw_mixed(bag, data.labels)
+        if type(sampler) is RandomUnderSampler:
+            kept = under_sample(sampler, labels, _targets_in_bag(sampler, labels), len(columns))
+            rows, fit = kept if rows is None else rows[kept], _fit_last_step
+        else:
+            rows, fit = np.arange(bag.rows.size) if rows is None else rows, _fit_both_steps
+        X = data.X[rows] if bag.columns.takes_all else data.X[rows][:, columns]
+        return Job(fit, (member, X, data.codes_of(rows), data.weights_of(rows)), (columns, bag))
+
+    @property
+    def estimators_samples_(self) -> list[Array]:
+        """The rows of X in each member's bag, before its sampler."""
+        return [bag.row_numbers() for bag in self._bags]
+
+    def get_metadata_routing(self) -> Any:
+        """The ensemble's own request: it takes ``sample_weight`` and routes nothing else."""
+        return BaseEstimator.get_metadata_routing(self)
+
+    def __sklearn_tags__(self) -> Tags:
+        return adopt_input_tags(super().__sklearn_tags__(), self._classifier())
+
+
+def _pick(name: str, amount: float | None, population: int, replace: bool) -> Pick:
+    size = population if amount is None else count_of(amount, population)
+    if size > population and (name == "max_features" or not replace):
+        raise ValueError(f"{name} is {amount}, but X has only {population} to choose from.")
+    return Pick(size, population, replace)
+
+
+def _targets_in_bag(sampler: RandomUnderSampler, labels: Labels) -> dict[int, int]:
+    wanted = sampler.sampling_strategy
+    if isinstance(wanted, Mapping):
+        # By chance, a bag may hold fewer rows of a class than y does.
+        held = zip(labels.classes.tolist(), labels.counts.tolist(), strict=True)
+        sampler.sampling_strategy = {
+            label: min(wanted[label], count) for label, count in held if label in wanted
+        }
+    return resolve(sampler.sampling_strategy, labels, UNDER)
+
+
+def _fit_last_step(member: Pipeline, X: Any, y: Array, weights: Array | None) -> Pipeline:
+    fit_classifier(member["classifier"], X, y, weights)
+    return member
+
+
+def _fit_both_steps(member: Pipeline, X: Any, y: Array, weights: Array | None) -> Pipeline:
+    # The weights are addressed by step name, so the classifier need not have requested them.
+    with config_context(enable_metadata_routing=False):
+        return member.fit(X, y, **({} if weights is None else {"classifier__sample_weight": weights}))
+
+
+class BalancedBaggingClassifier(BaseBalancedBagging):
+    """Bagging in which each bag is resampled before its classifier learns from it.
+
+    Parameters
+    ----------
+    estimator : classifier, default=None
+        The classifier of each member; None is a decision tree.
+    n_estimators : int, default=10
+        The number of members.
+    max_samples, max_features : int or float, default=1.0
+        The rows and the columns of a bag, as a count or a share.
+    bootstrap : bool, default=True
+        Whether a bag's rows are drawn with replacement.
+    bootstrap_features : bool, default=False
+        Whether a bag's columns are drawn with replacement.
+    oob_score : bool, default=False
+        Whether to score each row with the members whose bags lack it. Needs ``bootstrap=True``.
+    warm_start : bool, default=False
+        Whether ``fit`` keeps the fitted members and adds to them.
+    sampling_strategy : float, str, mapping or callable, default="auto"
+        The class sizes after resampling. It replaces the strategy of ``sampler``.
+    replacement : bool, default=False
+        Whether the default sampler may draw a row of the bag more than once.
+    n_jobs : int, default=None
+        The workers that fit and predict. It never changes the members.
+    random_state : int, RandomState or None, default=None
+        Seeds the bags, the samplers and the classifiers.
+    verbose : int, default=0
+        How much progress joblib prints.
+    sampler : sampler, default=None
+        What resamples each bag; None is :class:`~resample_fast.under_sampling.RandomUnderSampler`.
+
+    Attributes
+    ----------
+    estimators_ : list of Pipeline
+        The members, with steps "sampler" and "classifier". They know each class by its position in
+        ``classes_``.
+    estimators_features_ : list of ndarray
+        The columns of each member.
+    estimator_, sampler_
+        The unfitted member and its sampler.
+    classes_, n_classes_, n_features_in_, feature_names_in_
+        As in :class:`~sklearn.ensemble.BaggingClassifier`.
+    oob_score_ : float
+        The out-of-bag accuracy, if asked for.
+    oob_decision_function_ : ndarray of shape (n_samples, n_classes)
+        The out-of-bag probabilities, if asked for; NaN for a row that is in every bag.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_classification
+    >>> from resample_fast.ensemble import BalancedBaggingClassifier
+    >>> X, y = make_classification(500, weights=[0.9], random_state=0)
+    >>> BalancedBaggingClassifier(random_state=0).fit(X, y).predict_proba(X).shape
+    (500, 2)
+    """
+
+    _parameter_rules = {
+        **BaseBalancedBagging._parameter_rules,
+        "sampling_strategy": RULES[UNDER] | one_of("minority"),
+        "max_samples": integer(1) | FRACTION | NONE,
+        "max_features": integer(1) | FRACTION,
+        "bootstrap": BOOLEAN,
+        "bootstrap_features": BOOLEAN,
+        "oob_score": BOOLEAN,
+        "sampler": has_methods("fit_resample") | NONE,
+    }
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        n_estimators: int = 10,
+        *,
+        max_samples: float | None = 1.0,
+        max_features: float = 1.0,
+        bootstrap: bool = True,
+        bootstrap_features: bool = False,
+        oob_score: bool = False,
+        warm_start: bool = False,
+        sampling_strategy: Any = "auto",
+        replacement: bool = False,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: int = 0,
+        sampler: Any = None,
+    ) -> None:
+        super().__init__(
+            estimator,
+            n_estimators,
+            max_samples=max_samples,
+            max_features=max_features,
+            bootstrap=bootstrap,
+            bootstrap_features=bootstrap_features,
+            oob_score=oob_score,
+            warm_start=warm_start,
+            n_jobs=n_jobs,
+            random_state=random_state,
+            verbose=verbose,
+        )
+        self.sampling_strategy = sampling_strategy
+        self.replacement = replacement
+        self.sampler = sampler
+
+    def _new_sampler(self) -> Any:
+        return super()._new_sampler() if self.sampler is None else clone(self.sampler)
+
+    @property
+    def sampler_(self) -> Any:
+        """The sampler that those of the members are cloned from."""
+        return self.estimator_["sampler"]
+
+
+class EasyEnsembleClassifier(BaseBalancedBagging):
+    """AdaBoost learners, each fitted on the minority and its own random draw of the other classes.
+
+    After Liu, Wu and Zhou (2009).
+
+    Parameters
+    ----------
+    n_estimators : int, default=10
+        The number of members.
+    estimator : classifier, default=None
+        The classifier of each member; None is :class:`~sklearn.ensemble.AdaBoostClassifier`.
+    warm_start : bool, default=False
+        Whether ``fit`` keeps the fitted members and adds to them.
+    sampling_strategy : float, str, mapping or callable, default="auto"
+        The class sizes of a draw, as in :class:`~resample_fast.under_sampling.RandomUnderSampler`.
+    replacement : bool, default=False
+        Whether a draw may hold a row more than once.
+    n_jobs : int, default=None
+        The workers that fit and predict. It never changes the members.
+    random_state : int, RandomState or None, default=None
+        Seeds the draws and the classifiers.
+    verbose : int, default=0
+        How much progress joblib prints.
+
+    Attributes
+    ----------
+    estimators_ : list of Pipeline
+        The members, with steps "sampler" and "classifier". They know each class by its position in
+        ``classes_``.
+    estimator_ : Pipeline
+        The unfitted member.
+    classes_, n_classes_, estimators_features_, n_features_in_, feature_names_in_
+        As in :class:`~sklearn.ensemble.BaggingClassifier`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.datasets import make_classification
+    >>> from resample_fast.ensemble import EasyEnsembleClassifier
+    >>> X, y = make_classification(400, weights=[0.875], flip_y=0, random_state=0)
+    >>> model = EasyEnsembleClassifier(random_state=0).fit(X, y)
+    >>> np.bincount(y[model.estimators_[0]["sampler"].sample_indices_])
+    array([50, 50])
+    """
+
+    def __init__(
+        self,
+        n_estimators: int = 10,
+        estimator: Any = None,
+        *,
+        warm_start: bool = False,
+        sampling_strategy: Any = "auto",
+        replacement: bool = False,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        super().__init__(
+            estimator,
+            n_estimators,
+            max_samples=1.0,
+            bootstrap=False,
+            warm_start=warm_start,
+            n_jobs=n_jobs,
+            random_state=random_state,
+            verbose=verbose,
+        )
+        self.sampling_strategy = sampling_strategy
+        self.replacement = replacement
+
+    def _classifier(self) -> Any:
+        return accelerated(self.estimator)

@@ -1,0 +1,255 @@
+"""The balanced random forest."""
+
+from collections.abc import Callable
+from itertools import repeat
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn import config_context
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils import Tags
+from sklearn.utils.class_weight import compute_class_weight
+
+from .._params import BOOLEAN, CALLABLE, MAPPING, NONE, integer, number, one_of
+from ..pipeline import Pipeline
+from ..under_sampling import RandomUnderSampler
+from ._draws import class_sizes, member_pipelines, seeded_sampler, under_sample
+from ._members import (
+    ENSEMBLE_RULES,
+    FRACTION,
+    PARALLEL_RULES,
+    Job,
+    add_members,
+    count_of,
+    fit_members,
+    new_seeds,
+)
+from ._out_of_bag import prepare_out_of_bag, score_out_of_bag
+from ._seeds import restarted
+from ._training import Array, Training, read_training
+from ._trees import grow
+
+
+class BalancedRandomForestClassifier(RandomForestClassifier):
+    """A random forest that grows each tree on its own balanced draw of the rows.
+
+    Parameters
+    ----------
+    n_estimators : int, default=100
+        The number of trees.
+    criterion, max_depth, min_samples_split, min_samples_leaf, min_weight_fraction_leaf
+        As in :class:`~sklearn.ensemble.RandomForestClassifier`.
+    max_features, max_leaf_nodes, min_impurity_decrease, ccp_alpha, monotonic_cst
+        As in :class:`~sklearn.ensemble.RandomForestClassifier`.
+    bootstrap : bool, default=False
+        Whether each tree takes a bootstrap sample of its balanced draw.
+    oob_score : bool or callable, default=False
+        Whether to score each row with the trees that did not see it, by accuracy or by
+        ``oob_score(y_true, y_pred)``. Needs ``bootstrap=True``.
+    sampling_strategy : float, str, mapping or callable, default="all"
+        The class sizes of a draw, as in :class:`~resample_fast.under_sampling.RandomUnderSampler`.
+    replacement : bool, default=True
+        Whether a draw may hold a row more than once.
+    n_jobs : int, default=None
+        The threads that grow trees; None is every core. It never changes the trees.
+    random_state : int, RandomState or None, default=None
+        Seeds the draws and the trees.
+    verbose : int, default=0
+        How much progress joblib prints.
+    warm_start : bool, default=False
+        Whether ``fit`` keeps the fitted trees and adds to them.
+    class_weight : dict, "balanced", "balanced_subsample" or None, default=None
+        Weights on top of the balanced draws. ``"balanced"`` takes them from the whole of y.
+    max_samples : int, float or None, default=None
+        With ``bootstrap=True``, the size of the bootstrap sample: a count, or a share of the rows of X.
+        It is at most the size of the draw.
+
+    Attributes
+    ----------
+    estimators_ : list of DecisionTreeClassifier
+        The trees. They know each class by its position in ``classes_``.
+    samplers_ : list of RandomUnderSampler
+        Each tree's sampler, with its draw in ``sample_indices_``.
+    estimator_, base_sampler_
+        The unfitted tree and sampler.
+    classes_, n_classes_, n_outputs_, n_features_in_, feature_names_in_, feature_importances_
+        As in :class:`~sklearn.ensemble.RandomForestClassifier`.
+    oob_score_ : float
+        The out-of-bag score, if asked for.
+    oob_decision_function_ : ndarray of shape (n_samples, n_classes)
+        The out-of-bag probabilities, if asked for; NaN for a row that every tree saw.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.datasets import make_classification
+    >>> from resample_fast.ensemble import BalancedRandomForestClassifier
+    >>> X, y = make_classification(400, weights=[0.875], flip_y=0, random_state=0)
+    >>> forest = BalancedRandomForestClassifier(n_estimators=20, random_state=0).fit(X, y)
+    >>> np.bincount(y[forest.estimators_samples_[0]])
+    array([50, 50])
+    """
+
+    estimators_: list[DecisionTreeClassifier]
+    samplers_: list[RandomUnderSampler]
+    _seen_rows: list[Array]
+
+    _parameter_rules = {
+        **ENSEMBLE_RULES,
+        **PARALLEL_RULES,
+        "criterion": one_of("gini", "entropy", "log_loss"),
+        "max_depth": integer(1) | NONE,
+        "min_samples_split": integer(2) | FRACTION,
+        "min_samples_leaf": integer(1) | FRACTION,
+        "min_weight_fraction_leaf": number(0, 0.5),
+        "max_features": integer(1) | FRACTION | one_of("sqrt", "log2") | NONE,
+        "max_leaf_nodes": integer(2) | NONE,
+        "min_impurity_decrease": number(0),
+        "bootstrap": BOOLEAN,
+        "oob_score": BOOLEAN | CALLABLE,
+        "class_weight": one_of("balanced", "balanced_subsample") | MAPPING | NONE,
+        "ccp_alpha": number(0),
+        "max_samples": integer(1) | FRACTION | NONE,
+    }
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        criterion: str = "gini",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: float | str | None = "sqrt",
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        bootstrap: bool = False,
+        oob_score: bool | Callable[[Array, Array], float] = False,
+        sampling_strategy: Any = "all",
+        replacement: bool = True,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: int = 0,
+        warm_start: bool = False,
+        class_weight: Any = None,
+        ccp_alpha: float = 0.0,
+        max_samples: float | None = None,
+        monotonic_cst: Any = None,
+    ) -> None:
+        super().__init__(
+            n_estimators,
+            criterion=criterion,
+            max_depth=max_depth,
+            min_samples_split=min_samples_split,
+            min_samples_leaf=min_samples_leaf,
+            min_weight_fraction_leaf=min_weight_fraction_leaf,
+            max_features=max_features,
+            max_leaf_nodes=max_leaf_nodes,
+            min_impurity_decrease=min_impurity_decrease,
+            bootstrap=bootstrap,
+            oob_score=oob_score,
+            n_jobs=n_jobs,
+            random_state=random_state,
+            verbose=verbose,
+            warm_start=warm_start,
+            class_weight=class_weight,
+            ccp_alpha=ccp_alpha,
+            max_samples=max_samples,
+            monotonic_cst=monotonic_cst,
+        )
+        self.sampling_strategy = sampling_strategy
+        self.replacement = replacement
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Grow the trees.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            The features. Dense ones may hold NaN.
+        y : array-like of shape (n_samples,)
+            The labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Weights, which follow their rows into each draw. With ``bootstrap=True`` they set a row's
+            chance to enter the bootstrap sample.
+
+        Returns
+        -------
+        self
+        """
+        data = read_training(self, X, y, sample_weight, dtype="numeric", finite=issparse(X) or "allow-nan")
+        labels = data.labels
+        targets = class_sizes(self.sampling_strategy, labels)
+        prepare_out_of_bag(self)
+        seeds = new_seeds(self, labels, per_member=2)
+        data = data._replace(weights=self._with_class_weight(data))
+        self.classes_, self.n_classes_, self.n_outputs_ = labels.classes, len(labels.classes), 1
+        self.estimator_ = DecisionTreeClassifier()
+        self.base_sampler_ = RandomUnderSampler(
+            sampling_strategy=self.sampling_strategy, replacement=self.replacement
+        )
+        # The forest's rules cover the trees' parameters.
+        with config_context(skip_parameter_validation=True):
+            grown = fit_members(self, lambda pair: self._tree_job(data, targets, *pair), seeds, threads=True)
+        add_members(self, grown, "estimators_", "samplers_", "_seen_rows")
+        if self.oob_score:
+            members = zip(self.estimators_, self._seen_rows, repeat(None))
+            score_out_of_bag(self, data, members)
+        return self
+
+    def _with_class_weight(self, data: Training) -> Array | None:
+        if self.class_weight is None or (self.class_weight == "balanced_subsample" and self.bootstrap):
+            return data.weights
+        classes, codes = data.labels.classes, data.labels.codes
+        if isinstance(self.class_weight, str):
+            factors = _balancing_factors(codes, data.weights)
+        else:
+            factors = compute_class_weight(dict(self.class_weight), classes=classes, y=classes)
+        return factors[codes] if data.weights is None else factors[codes] * data.weights
+
+    def _tree_job(self, data: Training, targets: dict[int, int], tree_seed: int, sampler_seed: int) -> Job:
+        parameters = {name: getattr(self, name) for name in self.estimator_params}
+        tree = DecisionTreeClassifier(**parameters | {"random_state": tree_seed})
+        sampler = seeded_sampler(self.base_sampler_, sampler_seed)
+        rows = seen = under_sample(sampler, data.labels, targets, self.n_features_in_)
+        codes, weights = data.codes_of(rows), data.weights_of(rows)
+        if self.bootstrap:
+            picks = self._bootstrap(restarted(tree_seed), len(rows), weights, data.X.shape[0])
+            seen, weights = rows[picks], np.bincount(picks, minlength=len(rows))
+            if self.class_weight == "balanced_subsample":
+                weights = weights * _balancing_factors(codes, weights)[codes]
+        return Job(grow, (tree, data.X[rows], codes, weights), (sampler, seen))
+
+    def _bootstrap(
+        self, stream: np.random.RandomState, drawn: int, weights: Array | None, n_rows: int
+    ) -> Array:
+        """A bootstrap sample, as positions in a draw of ``drawn`` rows."""
+        size = drawn if self.max_samples is None else min(drawn, count_of(self.max_samples, n_rows))
+        if weights is None:
+            return stream.randint(0, drawn, size)
+        return stream.choice(drawn, size, p=weights / weights.sum())
+
+    @property
+    def pipelines_(self) -> list[Pipeline]:
+        """Each tree behind its sampler. Refitting one leaves the forest as it is."""
+        return member_pipelines(self)
+
+    @property
+    def estimators_samples_(self) -> list[Array]:
+        """The rows of X that each tree learned from, repeats included."""
+        return list(self._seen_rows)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = False
+        tags.classifier_tags.multi_label = False
+        return tags
+
+
+def _balancing_factors(codes: Array, weights: Array | None) -> Array:
+    """The factor for each class that gives all the classes present the same total weight."""
+    totals = np.bincount(codes, weights)
+    return totals.sum() / (np.count_nonzero(totals) * np.where(totals > 0, totals, np.inf))

@@ -1,0 +1,110 @@
+"""What the ensembles share: parameter rules, warm starts, and fitting members side by side."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn import config_context, get_config
+from sklearn.utils import check_random_state
+from sklearn.utils.parallel import Parallel, delayed
+
+from .._labels import Labels
+from .._params import (
+    BOOLEAN,
+    N_JOBS,
+    NONE,
+    RANDOM_STATE,
+    has_methods,
+    integer,
+    number,
+)
+from .._strategy import RULES, UNDER
+from .._threads import run_tasks, thread_count
+from ._seeds import SEED_LIMIT
+from ._stumps import StumpBoostClassifier
+from ._training import Array
+from ._trees import grow, is_plain_tree
+
+FRACTION = number(0, 1, open_low=True)
+CLASSIFIER = has_methods("fit", "predict") | NONE
+ENSEMBLE_RULES = {
+    "estimator": CLASSIFIER,
+    "n_estimators": integer(1),
+    "sampling_strategy": RULES[UNDER],
+    "replacement": BOOLEAN,
+    "random_state": RANDOM_STATE,
+}
+PARALLEL_RULES = {"warm_start": BOOLEAN, "n_jobs": N_JOBS, "verbose": BOOLEAN | integer(0)}
+
+
+def count_of(amount: float, total: int) -> int:
+    """An int as it stands, or a float as a share of the total."""
+    return int(amount) if isinstance(amount, Integral) else max(1, int(amount * total))
+
+
+def fit_classifier(classifier: Any, X: Any, y: Array, weights: Array | None) -> Any:
+    if is_plain_tree(classifier):
+        return grow(classifier, X, y, weights)
+    classifier.fit(X, y, **({} if weights is None else {"sample_weight": weights}))
+    return classifier
+
+
+def new_seeds(ensemble: Any, labels: Labels, per_member: int) -> list[list[int]]:
+    """Seeds for the members still to fit. A warm start continues where a single fit would be."""
+    kept = len(getattr(ensemble, "estimators_", ())) if ensemble.warm_start else 0
+    if ensemble.n_estimators < kept:
+        raise ValueError(
+            f"With warm_start=True, n_estimators must be larger or equal to the {kept} members already "
+            f"fitted. Got {ensemble.n_estimators}."
+        )
+    if kept and not np.array_equal(ensemble.classes_, labels.classes):
+        raise ValueError(
+            f"A warm start needs the fitted classes {ensemble.classes_}, but y has {labels.classes}."
+        )
+    if ensemble.n_estimators == kept:
+        warnings.warn(
+            "Warm-start fitting without increasing n_estimators does not add a member.", stacklevel=3
+        )
+    stream = check_random_state(ensemble.random_state)
+    return stream.randint(SEED_LIMIT, size=(ensemble.n_estimators, per_member))[kept:].tolist()
+
+
+def add_members(ensemble: Any, members: Sequence[tuple[Any, ...]], *names: str) -> None:
+    """Store field i of each new member in the list ``names[i]``, after those that a warm start keeps."""
+    for field, name in enumerate(names):
+        kept = getattr(ensemble, name, []) if ensemble.warm_start else []
+        setattr(ensemble, name, [*kept, *(member[field] for member in members)])
+
+
+class Job(NamedTuple):
+    """A call that holds one member's rows only, so it is cheap to send to another process."""
+
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    records: tuple[Any, ...]  # what the ensemble stores beside the fitted member
+
+    def run(self) -> tuple[Any, ...]:
+        return self.function(*self.arguments), *self.records
+
+
+def suits_threads(classifier: Any) -> bool:
+    """Other classifiers may hold the GIL, or share one global random generator as liblinear does."""
+    return is_plain_tree(classifier) or type(classifier) is StumpBoostClassifier
+
+
+def fit_members(
+    ensemble: Any, prepare: Callable[[Any], Job], items: Sequence[Any], threads: bool
+) -> list[Any]:
+    """Run the job that ``prepare`` makes of each item, on threads or else through joblib."""
+    if ensemble.verbose or not threads:
+        pool = Parallel(ensemble.n_jobs, verbose=ensemble.verbose, prefer="threads" if threads else None)
+        return pool(delayed(Job.run)(prepare(item)) for item in items)
+    config = get_config()
+
+    def fit(item: Any) -> Any:
+        with config_context(**config):  # scikit-learn keeps its settings per thread
+            return prepare(item).run()
+
+    return run_tasks(fit, items, thread_count(ensemble.n_jobs))

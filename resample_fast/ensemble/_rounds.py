@@ -1,0 +1,72 @@
+"""The rounds of BalanceCascade (Liu, Wu and Zhou, 2009), for its classifier and its sampler."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ._members import fit_classifier
+from ._samme import NothingToBoostError
+from ._seeds import seeded_clone
+from ._training import Array, Training
+
+
+class Round(NamedTuple):
+    rows: Array  # the balanced subset, grouped by class
+    learner: Any
+    threshold: float  # on the minority score: no dropped row is above it, and no kept row below
+    pool_size: int  # the majority rows that the subset was drawn from
+
+
+def class_score(learner: Any, X: Any, code: int) -> Array:
+    """How far the learner leans to the class with this code, 0 or 1. A score of 0 is undecided."""
+    if hasattr(learner, "decision_function"):
+        score = np.ravel(learner.decision_function(X))
+    elif hasattr(learner, "predict_proba"):
+        score = 2 * learner.predict_proba(X)[:, 1] - 1
+    else:
+        score = np.where(learner.predict(X) == learner.classes_[1], 1.0, -1.0)
+    return score if code == 1 else -score
+
+
+def require_two_classes(data: Training) -> None:
+    if len(data.labels.classes) > 2:
+        raise ValueError(
+            f"Only binary classification is supported. y has {len(data.labels.classes)} classes: use "
+            "EasyEnsemble, or one cascade for each class against the rest."
+        )
+
+
+def cascade(data: Training, template: Any, rounds: int, stream: np.random.RandomState) -> Iterator[Round]:
+    """The rounds, over which the majority pool shrinks geometrically to the minority's size."""
+    minority = data.labels.minority
+    rare, pool = data.labels.rows(minority), data.labels.rows(1 - minority)
+    start = len(pool)
+    rate = (len(rare) / start) ** (1 / max(1, rounds - 1))
+    for number in range(1, rounds + 1):
+        drawn = stream.choice(pool, len(rare), replace=False)
+        rows = np.concatenate([drawn, rare] if minority == 1 else [rare, drawn])
+        learner = seeded_clone(template, stream)
+        try:
+            fit_classifier(learner, data.X[rows], data.labels_of(rows), data.weights_of(rows))
+        except NothingToBoostError:
+            if number == 1:
+                raise
+            return  # the rows that remain look just like the minority
+        scores = class_score(learner, data.X[pool], minority)
+        # Counted from the starting size, so that rounding never leaves too few rows for the next round.
+        hardest, threshold = _highest(scores, max(1, round(start * rate**number)), stream)
+        yield Round(rows, learner, threshold, len(pool))
+        pool = pool[hardest]
+
+
+def _highest(scores: Array, count: int, stream: np.random.RandomState) -> tuple[Array, float]:
+    """A mask of the ``count`` highest scores, and the highest score that it leaves out."""
+    if count == len(scores):
+        return np.ones(count, bool), float(np.nextafter(scores.min(), -np.inf))
+    threshold = np.partition(scores, -count - 1)[-count - 1]
+    mask = scores > threshold
+    # Ties are broken at random, or a learner with few distinct scores would favour the first rows.
+    tied = np.flatnonzero(scores == threshold)
+    mask[stream.choice(tied, count - np.count_nonzero(mask), replace=False)] = True
+    return mask, float(threshold)

@@ -1,0 +1,149 @@
+"""RUSBoost."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+from sklearn.ensemble import AdaBoostClassifier
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils import check_random_state
+
+from .._params import number, one_of
+from ..pipeline import Pipeline
+from ..under_sampling import RandomUnderSampler
+from ._draws import class_sizes, member_pipelines, seeded_sampler, under_sample
+from ._members import ENSEMBLE_RULES, fit_classifier
+from ._samme import boost
+from ._seeds import next_seed, seeded_clone
+from ._training import Array, read_training, require_weight_support
+from ._trees import is_plain_tree, predict_codes, tree_ready
+
+
+class RUSBoostClassifier(AdaBoostClassifier):
+    """AdaBoost in which each round learns from a random under-sample and is judged on all rows.
+
+    After Seiffert, Khoshgoftaar, Van Hulse and Napolitano (2010).
+
+    Parameters
+    ----------
+    estimator : classifier, default=None
+        The classifier of each round, which must take ``sample_weight``; None is a tree of depth 1.
+    n_estimators : int, default=50
+        The most rounds. Boosting stops at a round that is perfect, or no better than chance.
+    learning_rate : float, default=1.0
+        The factor on each round's weight.
+    algorithm : str, default="deprecated"
+        Has no effect, and warns if set: the algorithm is SAMME.
+    sampling_strategy : float, str, mapping or callable, default="auto"
+        The class sizes of a draw, as in :class:`~resample_fast.under_sampling.RandomUnderSampler`.
+    replacement : bool, default=False
+        Whether a draw may hold a row more than once.
+    random_state : int, RandomState or None, default=None
+        Seeds the draws and the classifiers.
+
+    Attributes
+    ----------
+    estimators_ : list of classifiers
+        The classifier of each round.
+    samplers_ : list of RandomUnderSampler
+        The sampler of each round, with its draw in ``sample_indices_``.
+    estimator_, base_sampler_
+        The unfitted classifier and sampler.
+    estimator_weights_, estimator_errors_, feature_importances_
+        As in :class:`~sklearn.ensemble.AdaBoostClassifier`.
+    classes_, n_classes_, n_features_in_, feature_names_in_
+        As in :class:`~sklearn.ensemble.AdaBoostClassifier`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_classification
+    >>> from resample_fast.ensemble import RUSBoostClassifier
+    >>> X, y = make_classification(500, weights=[0.9], random_state=0)
+    >>> RUSBoostClassifier(n_estimators=10, random_state=0).fit(X, y).predict_proba(X).shape
+    (500, 2)
+    """
+
+    _parameter_rules = {
+        **ENSEMBLE_RULES,
+        "learning_rate": number(0, open_low=True),
+        "algorithm": one_of("deprecated", "SAMME", "SAMME.R"),
+    }
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        n_estimators: int = 50,
+        learning_rate: float = 1.0,
+        algorithm: str = "deprecated",
+        sampling_strategy: Any = "auto",
+        replacement: bool = False,
+        random_state: Any = None,
+    ) -> None:
+        super().__init__(
+            estimator, n_estimators=n_estimators, learning_rate=learning_rate, random_state=random_state
+        )
+        self.algorithm = algorithm
+        self.sampling_strategy = sampling_strategy
+        self.replacement = replacement
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Boost.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            The features.
+        y : array-like of shape (n_samples,)
+            The labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            The weights that the first round starts from.
+
+        Returns
+        -------
+        self
+        """
+        data = read_training(self, X, y, sample_weight, finite=True)
+        if self.algorithm != "deprecated":
+            message = (
+                "The `algorithm` parameter is deprecated in 0.12 and will be removed: SAMME always applies."
+            )
+            warnings.warn(message, FutureWarning, stacklevel=2)
+        labels, stream = data.labels, check_random_state(self.random_state)
+        targets = class_sizes(self.sampling_strategy, labels)
+        self.estimator_ = (
+            DecisionTreeClassifier(max_depth=1) if self.estimator is None else clone(self.estimator)
+        )
+        require_weight_support(self.estimator_, "boosting needs an estimator that does")
+        self.base_sampler_ = RandomUnderSampler(
+            sampling_strategy=self.sampling_strategy, replacement=self.replacement
+        )
+        self.classes_, self.n_classes_ = labels.classes, len(labels.classes)
+        ready = tree_ready(data.X) if is_plain_tree(self.estimator_) else None
+
+        def train(weights: Array) -> tuple[tuple[Any, RandomUnderSampler], Array]:
+            classifier = seeded_clone(self.estimator_, stream)
+            sampler = seeded_sampler(self.base_sampler_, next_seed(stream))
+            rows = under_sample(sampler, labels, targets, self.n_features_in_)
+            fit_classifier(classifier, data.X[rows], data.labels_of(rows), weights[rows])
+            if ready is not None:
+                return (classifier, sampler), predict_codes(classifier, ready) != labels.codes
+            return (classifier, sampler), classifier.predict(data.X) != labels.values()
+
+        weights = np.ones(data.X.shape[0]) if data.weights is None else data.weights
+        self.estimators_, self.samplers_ = map(list, zip(*boost(self, weights, train, _reweigh), strict=True))
+        return self
+
+    @property
+    def pipelines_(self) -> list[Pipeline]:
+        """Each round's classifier behind its sampler. Refitting one leaves the ensemble as it is."""
+        return member_pipelines(self)
+
+    def get_metadata_routing(self) -> Any:
+        """The ensemble's own request: it takes ``sample_weight`` and routes nothing else."""
+        return BaseEstimator.get_metadata_routing(self)
+
+
+def _reweigh(weights: Array, wrong: Array, say: float) -> Array:
+    return weights * np.where(wrong, np.exp(say), 1.0)

@@ -1,0 +1,171 @@
+"""AdaBoost on stumps that sorts each column once, not once a round."""
+
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.ensemble import AdaBoostClassifier
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from .._params import RANDOM_STATE, integer, number
+from ..kernels.jit import frozen
+from ..kernels.stump import add_votes, best_cut
+from ._samme import boost
+from ._seeds import next_seed
+from ._training import Array, read_training
+from ._trees import grow, tree_ready
+
+# Gains and class weights this close may rank differently after scikit-learn's rounding.
+_TOO_CLOSE = 1e-9
+# scikit-learn does not cut between values that are nearly equal.
+_SMALLEST_GAP = 1e-6
+
+
+class Stump(NamedTuple):
+    column: int
+    threshold: float
+    verdicts: Array  # the class code on the left and on the right
+    origin: "Cut | DecisionTreeClassifier"
+
+
+class Cut(NamedTuple):
+    """What it takes to rebuild a stump as a scikit-learn tree."""
+
+    edges: Array  # the values next to the threshold
+    masses: Array  # the weight of each class on each side
+    sizes: tuple[int, int]  # the rows on each side
+    seed: int
+
+
+class StumpSearch:
+    """Finds the stump that scikit-learn would fit, and leaves close calls to scikit-learn itself."""
+
+    def __init__(self, X: Array, classes: Array, codes: Array) -> None:
+        self.X, self.classes, self.codes = X, classes, codes
+        self.columns = np.ascontiguousarray(X.T)
+        order = np.argsort(self.columns, axis=1)
+        self.values = np.take_along_axis(self.columns, order, axis=1)
+        self.order = order.astype(np.uint32)
+        # With two classes, one's surplus is the other's deficit.
+        tracked = 1 if len(classes) == 2 else len(classes)
+        self.membership = (codes == np.arange(tracked)[:, None]).astype(np.float64)
+        self.scratch = np.empty(tracked)
+
+    def best(self, weights: Array, seed: int) -> Stump:
+        return self._clear_winner(weights, seed) or self._grown(weights, seed)
+
+    def mistakes(self, stump: Stump) -> Array:
+        on_right = self.columns[stump.column] > np.float64(stump.threshold)
+        return np.where(on_right, stump.verdicts[1], stump.verdicts[0]) != self.codes
+
+    def _clear_winner(self, weights: Array, seed: int) -> Stump | None:
+        shares = (self.membership * weights).sum(axis=1, keepdims=True) / weights.sum()
+        surplus = (self.membership - shares) * weights
+        column, position, gain, runner_up = best_cut(self.order, self.values, weights, surplus, self.scratch)
+        edges = self.values[column, position : position + 2].copy()
+        low, high = edges.tolist()
+        if gain - runner_up < _TOO_CLOSE or high - low < _SMALLEST_GAP:
+            return None
+        n_classes = len(self.classes)
+        cells = (self.columns[column] > edges[0]) * n_classes + self.codes
+        masses = np.bincount(cells, weights, 2 * n_classes).reshape(2, n_classes)
+        if any(side[-1] - side[-2] < _TOO_CLOSE for side in np.sort(masses).tolist()):
+            return None
+        cut = Cut(edges, masses, (position + 1, len(weights) - position - 1), seed)
+        return Stump(column, low / 2 + high / 2, masses.argmax(axis=1), cut)
+
+    def _grown(self, weights: Array, seed: int) -> Stump:
+        tree = grow(_blank_stump(seed), self.X, self.classes[self.codes], weights)
+        nodes, verdicts = tree.tree_, tree.tree_.value[:, 0].argmax(axis=1)
+        if nodes.node_count == 1:
+            return Stump(0, np.inf, verdicts[[0, 0]], tree)
+        return Stump(nodes.feature[0], nodes.threshold[0], verdicts[1:], tree)
+
+
+def _blank_stump(seed: int | None) -> DecisionTreeClassifier:
+    return DecisionTreeClassifier(max_depth=1, random_state=seed)
+
+
+def _as_tree(stump: Stump, classes: Array, n_features: int) -> DecisionTreeClassifier:
+    """Fit a tree on one row for each side and class, which leaves it only the stump's cut."""
+    cut = stump.origin
+    if not isinstance(cut, Cut):
+        return cut
+    X = np.zeros((cut.masses.size, n_features), np.float32)
+    X[:, stump.column] = cut.edges.repeat(len(classes))
+    tree = grow(_blank_stump(cut.seed), X, np.tile(classes, 2), cut.masses.ravel())
+    tree.tree_.n_node_samples[:] = sum(cut.sizes), *cut.sizes
+    return tree
+
+
+def _reweigh(weights: Array, wrong: Array, say: float) -> Array:
+    return np.exp(np.log(weights) + say * wrong)
+
+
+class StumpBoostClassifier(AdaBoostClassifier):
+    """scikit-learn's ``AdaBoostClassifier``: the same model, sooner when it boosts its default stumps."""
+
+    _parameter_rules = {
+        "n_estimators": integer(1),
+        "learning_rate": number(0, open_low=True),
+        "random_state": RANDOM_STATE,
+    }
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Boost on (X, y)."""
+        self.__dict__.pop("estimators_", None)
+        self._stumps: list[Stump] = []
+        if self.estimator is None and not issparse(X):
+            data = read_training(self, X, y, sample_weight, finite=True)
+            ready = tree_ready(data.X)
+            weights = np.ones(len(data.X)) if data.weights is None else data.weights
+            # A tree ignores rows of no weight when it places its thresholds.
+            if ready is not None and weights.all():
+                self.classes_, self.n_classes_ = data.labels.classes, len(data.labels.classes)
+                self._boost_stumps(
+                    StumpSearch(ready, self.classes_, data.labels.codes.astype(np.intp)), weights
+                )
+                return self
+        return super().fit(X, y, sample_weight)
+
+    def _boost_stumps(self, search: StumpSearch, weights: Array) -> None:
+        stream = check_random_state(self.random_state)
+
+        def train(weights: Array) -> tuple[Stump, Array]:
+            stump = search.best(weights, next_seed(stream))
+            return stump, search.mistakes(stump)
+
+        self.estimator_ = _blank_stump(None)
+        self._stumps = boost(self, weights, train, _reweigh)
+
+    @cached_property
+    def estimators_(self) -> list[DecisionTreeClassifier]:
+        """The stumps as scikit-learn trees, built when first asked for: prediction does not need them."""
+        return [_as_tree(stump, self.classes_, self.n_features_in_) for stump in self._stumps]
+
+    def decision_function(self, X: Any) -> Array:
+        """The stumps' weighted vote: one value a row for two classes, else one for each class."""
+        check_is_fitted(self)
+        if not self._stumps or issparse(X):
+            return super().decision_function(X)
+        X = validate_data(self, X, dtype=np.float32, order="C", reset=False)
+        columns, thresholds, verdicts, _ = zip(*self._stumps, strict=True)
+        says = self.estimator_weights_[: len(columns), None, None]
+        scored = np.array([1]) if self.n_classes_ == 2 else np.arange(self.n_classes_)
+        votes = np.where(np.array(verdicts)[:, :, None] == scored, says, -1 / (self.n_classes_ - 1) * says)
+        scores = np.zeros((len(X), len(scored)))
+        add_votes(frozen(X), np.array(columns, np.uint32), np.array(thresholds), votes, scores)
+        scores /= self.estimator_weights_.sum()
+        return 2 * scores[:, 0] if self.n_classes_ == 2 else scores
+
+
+def accelerated(classifier: Any) -> Any:
+    """The classifier that members are cloned from. None means AdaBoost."""
+    if classifier is None:
+        return StumpBoostClassifier()
+    if type(classifier) is AdaBoostClassifier and classifier.estimator is None:
+        return StumpBoostClassifier(**classifier.get_params(deep=False))
+    return classifier

@@ -1,0 +1,37 @@
+"""Calls to scikit-learn's tree that skip the checks an ensemble has already made."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.tree import DecisionTreeClassifier
+
+from ._seeds import restarted
+from ._training import Array
+
+
+def tree_ready(X: Any) -> Array | None:
+    """X as a tree reads it, or None if the tree has to check it: sparse, not numeric or not finite."""
+    if not isinstance(X, np.ndarray) or X.dtype.kind not in "biuf":
+        return None
+    with np.errstate(over="ignore"):
+        X = X.astype(np.float32, copy=False)
+    return X if np.isfinite(X).all() else None
+
+
+def is_plain_tree(classifier: Any) -> bool:
+    return type(classifier) is DecisionTreeClassifier
+
+
+def grow(tree: DecisionTreeClassifier, X: Any, y: Array, weights: Array | None) -> DecisionTreeClassifier:
+    """Fit a tree whose ``random_state`` is an int."""
+    seed, ready = tree.random_state, tree_ready(X)
+    tree.random_state = restarted(seed)
+    try:
+        return tree.fit(X if ready is None else ready, y, sample_weight=weights, check_input=ready is None)
+    finally:
+        tree.random_state = seed
+
+
+def predict_codes(tree: DecisionTreeClassifier, ready: Array) -> Array:
+    """Each row's position in ``tree.classes_``, decided once a leaf and not once a row."""
+    return tree.tree_.value[:, 0].argmax(axis=1)[tree.apply(ready, check_input=False)]
