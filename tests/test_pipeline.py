@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.decomposition import PCA
 from sklearn.exceptions import NotFittedError, UnsetMetadataPassedError
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import get_scorer
 from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import StandardScaler
 
@@ -162,12 +163,9 @@ def test_set_output_and_names_reach_through_nested_samplers():
 
 
 def test_grid_search_tunes_a_sampler_with_routed_weights(routing):
-    classifier = (
-        LogisticRegression().set_fit_request(sample_weight=True).set_score_request(sample_weight=True)
-    )
-    search = GridSearchCV(
-        make_pipeline(SMOTE(random_state=0), classifier), {"smote__k_neighbors": [2, 4]}, cv=2
-    )
+    model = make_pipeline(SMOTE(random_state=0), LogisticRegression().set_fit_request(sample_weight=True))
+    scorer = get_scorer("roc_auc").set_score_request(sample_weight=True)
+    search = GridSearchCV(model, {"smote__k_neighbors": [2, 4]}, scoring=scorer, cv=2)
     best = pickle.loads(pickle.dumps(search.fit(X, y, sample_weight=WEIGHTS).best_estimator_))
     resampled = (sampler := clone(best[0])).fit_resample(X, y)
     assert_array_equal(
