@@ -1,0 +1,167 @@
+import datetime
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.metrics import auc
+from sklearn.model_selection import KFold, StratifiedKFold, cross_validate
+
+from resample_fast.datasets import fetch_datasets
+from resample_fast.evaluation import compare_samplers
+from resample_fast.over_sampling import SMOTE
+from resample_fast.pipeline import make_pipeline
+from tests.data import overlapping, real_path
+
+X, y = overlapping(300)
+FOLDS = list(StratifiedKFold(3).split(X, y))
+
+
+def mixed_columns():
+    return {
+        "number": [None if row % 11 == 0 else value for row, value in enumerate(X[:, 0].tolist())],
+        "count": (X[:, 1] * 10).astype(int).tolist(),
+        "text": [None if row % 13 == 0 else "ab"[label] for row, label in enumerate(y)],
+        "id": [2**60 + row for row in range(len(y))],
+        "flag": (X[:, 2] > 0).tolist(),
+        "when": [datetime.datetime(2020, 1, 1) + datetime.timedelta(hours=hours) for hours in X[:, 3]],
+    }
+
+
+def errors(comparison):
+    return {name: result.error for name, result in comparison.items() if result.error}
+
+
+def test_scores_are_those_of_a_cross_validated_pipeline():
+    sampler, classifier = SMOTE(random_state=0), LogisticRegression()
+    comparison = compare_samplers(X, y, [sampler], classifier, FOLDS)
+    names = ["roc_auc", "average_precision", "precision", "recall", "f1"]
+    for name, model in {"No sampling": classifier, "SMOTE": make_pipeline(sampler, classifier)}.items():
+        expected = cross_validate(model, X, y, cv=FOLDS, scoring=names)
+        for score in names:
+            assert_allclose(comparison[name].scores[score], expected[f"test_{score}"])
+    smote = comparison["SMOTE"]
+    assert auc(smote.roc.x, smote.roc.y) == pytest.approx(smote.summary("roc_auc")[0], abs=0.05)
+    assert (smote.precision_recall.x[-1], smote.precision_recall.y[-1]) == pytest.approx((1, y.mean()))
+    assert smote.summary("threshold") > comparison.baseline.summary("threshold")
+    assert not hasattr(sampler, "sampling_strategy_")
+
+
+def test_test_rows_reach_neither_the_sampler_nor_the_threshold():
+    seen = []
+
+    class Spy(BaseEstimator):
+        def fit_resample(self, X, y):
+            seen.extend(X[:, 0])
+            return X, y
+
+    train, test = FOLDS[0]
+    folds = [(train, test), (train, test)]
+    shuffled = y.copy()
+    shuffled[test] = np.random.RandomState(0).permutation(y[test])
+    first, second = (compare_samplers(X, labels, [Spy()], cv=folds)["Spy"] for labels in (y, shuffled))
+    assert set(seen) == set(X[train, 0])
+    assert_array_equal(first.scores["threshold"], second.scores["threshold"])
+
+
+@pytest.mark.filterwarnings("ignore:NearMiss-3's pool")
+def test_default_samplers_all_run_on_several_classes():
+    features, labels = overlapping(300, weights=(0.6, 0.15, 0.25))
+    comparison = compare_samplers(features, np.array(["a", "rare", "z"])[labels], cv=2)
+    assert (len(comparison), comparison.pos_label, errors(comparison)) == (9, "rare", {})
+    assert comparison["EasyEnsemble"].summary("roc_auc")[0] > 0.6
+
+
+def test_a_failing_sampler_shows_its_reason():
+    comparison = compare_samplers(X, y, [SMOTE(k_neighbors=200), SMOTE(random_state=0)], cv=2)
+    assert list(comparison) == ["No sampling", "SMOTE", "SMOTE (2)"]
+    assert list(errors(comparison)) == ["SMOTE"]
+    assert comparison["SMOTE"].error in str(comparison)
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars", "pyarrow"])
+def test_mixed_tables_with_missing_values(library):
+    module = pytest.importorskip(library)
+    make = module.table if library == "pyarrow" else module.DataFrame
+    labels = make({"y": np.array(["no", "yes"])[y].tolist()})["y"]
+    samplers = None if library == "pyarrow" else [SMOTE(random_state=0)]
+    comparison = compare_samplers(make(mixed_columns()), labels, samplers, cv=2)
+    assert errors(comparison) == {}
+    assert comparison["SMOTE"].summary("roc_auc")[0] > 0.95  # the text column gives the label away
+
+
+def test_a_nested_column_is_named():
+    table = pytest.importorskip("pyarrow").table({"tags": [[1]] * len(y)})
+    with pytest.raises(ValueError, match="'tags' holds nested values"):
+        compare_samplers(table, y, [])
+
+
+def test_a_pipeline_receives_the_table_itself():
+    frame = pytest.importorskip("pandas").DataFrame(mixed_columns())
+    model = make_pipeline(make_column_transformer(("passthrough", ["count"])), LogisticRegression())
+    comparison = compare_samplers(frame, y, [SMOTE(random_state=0)], model, cv=2)
+    assert comparison["SMOTE"].summary("roc_auc")[0] < 0.9
+
+
+@pytest.mark.parametrize(
+    "features",
+    [sparse.coo_matrix(X), X.tolist(), np.where(X > 2, np.nan, X)],
+    ids=["sparse", "list", "missing"],
+)
+def test_other_containers(features):
+    assert errors(compare_samplers(features, y, [SMOTE(random_state=0)], cv=2)) == {}
+
+
+def test_margins_stand_in_for_probabilities_of_either_class():
+    expected = cross_validate(RidgeClassifier(), X, y, cv=FOLDS, scoring="roc_auc")["test_score"]
+    for label in (0, 1):
+        comparison = compare_samplers(X, y, [], RidgeClassifier(), FOLDS, pos_label=label)
+        assert_allclose(comparison.baseline.scores["roc_auc"], expected)
+
+
+@pytest.mark.filterwarnings("ignore:The least populated class")
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"y": y[1:]}, "300 rows, but y has 299"),
+        ({"y": np.zeros(300)}, "two classes"),
+        ({"y": [None, *y[1:]]}, "1 missing labels"),
+        ({"y": np.arange(300) < 3}, "Class True has 3 rows"),
+        ({"y": np.sort(y), "cv": KFold(3)}, "unevenly spread"),
+        ({"X": np.full((300, 2), "a")}, "X must be numeric"),
+        ({"pos_label": "a"}, "pos_label='a'"),
+        ({"cv": FOLDS[:1]}, "two folds"),
+        ({"estimator": SMOTE()}, "'estimator'"),
+        ({"samplers": [SMOTE]}, "sampler instances"),
+        ({"samplers": {"No sampling": SMOTE()}}, "names the baseline"),
+    ],
+)
+def test_bad_input_is_named(options, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        compare_samplers(**{"X": X, "y": y, "samplers": [], **options})
+
+
+def test_the_example_repeats_the_published_figures(capsys):
+    home = real_path("zenodo").parent
+    crime = fetch_datasets(data_home=home, filter_data=("us_crime",), download_if_missing=False)["us_crime"]
+    example = runpy.run_path(Path(__file__).parents[2] / "examples" / "published_comparison.py")
+    example["print_single_split"](crime.data, crime.target)
+    rows = {
+        line[:22].strip(): line[22:].replace("/", "").split() for line in capsys.readouterr().out.splitlines()
+    }
+
+    def printed(name, threshold):
+        start = 2 * example["THRESHOLDS"].index(threshold)
+        return [float(cell) for cell in rows[name][start : start + 2]]
+
+    assert printed("No sampling", 0.5) + printed("No sampling", 0.3) == [0.62, 0.35, 0.53, 0.53]
+    assert printed("SMOTE", 0.5) + printed("SMOTE", 0.9) == [0.38, 0.75, 0.60, 0.49]
+    assert printed("NearMiss-2", 0.5) + printed("NearMiss-2", 0.7) == [0.24, 0.73, 0.32, 0.59]
+    assert_allclose(
+        printed("EasyEnsemble", 0.5) + printed("EasyEnsemble", 0.7), [0.31, 0.84, 0.42, 0.69], atol=0.05
+    )
