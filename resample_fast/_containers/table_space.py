@@ -31,7 +31,8 @@ def assign_roles(
     )
     if both := [columns[place].name for place in listed if place in passed]:
         raise ValueError(f"column {both[0]!r} is listed in both categorical and passthrough.")
-    numbers, categories = [], []
+    numbers: list[int] = []
+    categories: list[int] = []
     for place, column in enumerate(columns):
         if place in passed:
             continue
@@ -98,6 +99,14 @@ def median(values: Array) -> float:
     return float(np.median(values, overwrite_input=True)) if len(values) else 0.0
 
 
+def deviation_and_fill(column: Column) -> tuple[float, float | None]:
+    """A column's standard deviation, and what stands in for its missing numbers if it has any."""
+    held, spread = checked_numbers(column, allow_missing=True), Spread()
+    for piece in slices(len(held.values), PIECE):
+        spread.add(present(held, piece))
+    return spread.deviation, None if held.missing is None else median(present(held))
+
+
 def set_scales(layout: Layout, deviations: Iterable[float], scale: bool) -> None:
     """Scale the numbers if asked, and let a differing category weigh one typical standard deviation."""
     usable = [deviation if 0 < deviation < np.inf else 1.0 for deviation in deviations]
@@ -119,12 +128,10 @@ def table_layout(
     layout = Layout(numbers, categories, common_dtype([columns[place] for place in numbers]))
 
     def describe(place: int) -> float:
-        held, spread = checked_numbers(columns[place], allow_missing=True), Spread()
-        if held.missing is not None:
-            layout.fills[place] = median(present(held))
-        for piece in slices(len(held.values), PIECE):
-            spread.add(present(held, piece))
-        return spread.deviation
+        deviation, fill = deviation_and_fill(columns[place])
+        if fill is not None:
+            layout.fills[place] = fill
+        return deviation
 
     set_scales(layout, run_tasks(describe, numbers, threads), scale)
     layout.codes = [columns[place].coded[0] for place in categories]

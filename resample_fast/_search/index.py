@@ -65,6 +65,17 @@ def part_of(lists: Shortlists, which: Any) -> Shortlists:
     return Shortlists(lists.distances[which], lists.rows[which])
 
 
+def absorb(lists: Shortlists, found: Shortlists) -> None:
+    """Merge entries that were found apart, in any order, into each query's list."""
+    k = lists.rows.shape[1]
+    distances, rows = (np.hstack(both) for both in zip(lists, found, strict=True))
+    order = np.argsort(distances, axis=1)[:, : k + 1]
+    leading = np.take_along_axis(distances, order, axis=1)
+    tied = np.flatnonzero((leading[:, 1:] == leading[:, :-1]).any(axis=1))
+    order[tied] = np.lexsort((rows[tied], distances[tied]))[:, : k + 1]  # too slow for every list
+    lists.distances[:], lists.rows[:] = leading[:, :k], np.take_along_axis(rows, order[:, :k], axis=1)
+
+
 def short_of_goal(lists: Shortlists, goals: Shortlists) -> Array:
     """The queries whose lists do not yet precede their goals."""
     distances, rows = part_of(lists, np.s_[:, -1])
