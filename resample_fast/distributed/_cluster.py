@@ -1,0 +1,57 @@
+"""Where tasks run: on a `distributed` client or, without one, on Dask's local scheduler."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import dask
+from dask.delayed import Delayed, delayed
+from distributed import Client, get_client
+
+from .._threads import thread_count
+
+
+def task(function: Callable[..., Any], *inputs: Any, **fixed: Any) -> Delayed:
+    """``function(*inputs, **fixed)``, lazily. Dask resolves the inputs, and never looks inside ``fixed``."""
+    return delayed(partial(function, **fixed), pure=False)(*inputs)
+
+
+def _constant(value: Any) -> Any:
+    return value
+
+
+class Cluster:
+    def __init__(self, client: Client | None) -> None:
+        self._client = client
+
+    @classmethod
+    def current(cls) -> "Cluster":
+        try:
+            return cls(get_client())
+        except ValueError:
+            return cls(None)
+
+    def slots(self) -> int:
+        """How many tasks can run at once."""
+        if self._client is None:
+            return thread_count(None)
+        return max(1, sum(self._client.nthreads().values()))
+
+    def send(self, value: Any) -> Delayed:
+        """A value of the client's, for tasks to use.
+
+        It travels as a task, which the scheduler can run again. Scattered data would die with its worker.
+        """
+        if self._client is None:
+            return task(_constant, value=value)
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
+            return delayed(self._client.submit(partial(_constant, value), pure=False))
+
+    def keep(self, values: Sequence[Delayed]) -> list[Delayed]:
+        """The same values, computed once and held by the workers, if there are any."""
+        if self._client is None:
+            return list(values)
+        return list(self._client.persist(list(values)))
+
+    def compute(self, values: Sequence[Any]) -> list[Any]:
+        return list(dask.compute(*values, scheduler=self._client))
