@@ -61,12 +61,17 @@ NEIGHBORS = integer(1) | has_methods("kneighbors", "kneighbors_graph")
 SEARCH_RULES = {"n_jobs": N_JOBS, "verbose": BOOLEAN | integer(0), "search": one_of("exact", "approximate")}
 
 
+def check_arguments(owner: str, **arguments: tuple[Any, Rule]) -> None:
+    """Hold each argument, given as ``name=(value, rule)``, to its rule."""
+    for name, (value, rule) in arguments.items():
+        if not rule.accepts(value):
+            raise InvalidParameterError(
+                f"The {name!r} parameter of {owner} must be {rule.wording}. Got {value!r} instead."
+            )
+
+
 def check_params(estimator: Any) -> None:
     """Hold each parameter that ``estimator._parameter_rules`` names to its rule."""
-    for name, rule in estimator._parameter_rules.items():
-        # A user's subclass may drop a parameter of its parent.
-        if hasattr(estimator, name) and not rule.accepts(value := getattr(estimator, name)):
-            raise InvalidParameterError(
-                f"The {name!r} parameter of {type(estimator).__name__} must be {rule.wording}. "
-                f"Got {value!r} instead."
-            )
+    # A user's subclass may drop a parameter of its parent.
+    rules = {name: rule for name, rule in estimator._parameter_rules.items() if hasattr(estimator, name)}
+    check_arguments(type(estimator).__name__, **{n: (getattr(estimator, n), r) for n, r in rules.items()})

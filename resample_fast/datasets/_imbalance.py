@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arguments import check_arguments
-from .._params import BOOLEAN, CALLABLE, MAPPING
+from .._params import BOOLEAN, CALLABLE, MAPPING, check_arguments
 
 
 def _class_sizes(y: Any) -> dict[Any, int]:

@@ -16,8 +16,7 @@ import numpy as np
 from sklearn.datasets import get_data_home
 from sklearn.utils import Bunch, check_random_state
 
-from .._arguments import check_arguments
-from .._params import BOOLEAN, NONE, RANDOM_STATE, instance
+from .._params import BOOLEAN, NONE, RANDOM_STATE, check_arguments, instance
 
 URL = "https://zenodo.org/record/61452/files/benchmark-imbalanced-learn.tar.gz"
 # In the order of their IDs, which start at 1.

@@ -12,9 +12,8 @@ from sklearn.utils import check_random_state
 from sklearn.utils.parallel import Parallel, delayed
 from tqdm.auto import tqdm
 
-from .._arguments import check_arguments
 from .._labels import Labels
-from .._params import N_JOBS, NONE, RANDOM_STATE, has_methods
+from .._params import N_JOBS, NONE, RANDOM_STATE, check_arguments, has_methods
 from .._take import take_rows
 from ._candidates import Candidate, make_candidates
 from ._encoding import as_frame

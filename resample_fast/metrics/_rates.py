@@ -13,8 +13,7 @@ from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.metrics import multilabel_confusion_matrix
 from sklearn.utils.multiclass import is_multilabel, unique_labels
 
-from .._arguments import check_arguments
-from .._params import BOOLEAN, NONE, number, one_of
+from .._params import BOOLEAN, NONE, check_arguments, number, one_of
 
 _AVERAGE = one_of("binary", "micro", "macro", "weighted") | NONE
 

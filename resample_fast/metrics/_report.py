@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import precision_recall_fscore_support
 from sklearn.utils.multiclass import unique_labels
 
-from .._arguments import check_arguments
-from .._params import BOOLEAN, integer, number
+from .._params import BOOLEAN, check_arguments, integer, number
 from ._rates import sensitivity_specificity_support, weigh_by_dominance
 
 _TOTAL = "avg / total"
