@@ -10,6 +10,7 @@ from .._plan import RowSet
 from .._threads import slices
 from ..kernels.distance import Metric
 from ..kernels.shortlist import Shortlists
+from .approximate import ApproximateIndex
 from .dense import DenseIndex
 from .index import Block, Index, Settings, improve_some, short_of_goal
 from .sparse import SparseIndex
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
 def index_block(points: Block, metric: Metric, settings: Settings) -> Index:
     if sparse.issparse(points.matrix):
         return SparseIndex(points, settings)
+    is_euclidean = metric.numeric == points.matrix.shape[1] and metric.group == 1
+    if settings.approximate and is_euclidean and not settings.farthest:
+        return ApproximateIndex(points, metric, settings)
     return DenseIndex(points, metric, settings)
 
 
