@@ -92,7 +92,7 @@ def pack_leaves(X: Array, tree: Tree, leaves: Array, metric: Metric, words: Arra
         # The last row also pads the last panel.
         for place in range((stop - start + PANEL - 1) // PANEL * PANEL):
             position = positions[min(start + place, stop - 1)]
-            norm = put_on_grid(X, position, tree.centre, leaf, scale, numeric, words, np.int64(0))
+            norm = put_on_grid(X, position, tree.centre, leaf, scale, numeric, words, 0)
             words[0, n_words] = math.floor(tree.sign * norm * 0.5)
             panel, lane = np.uint64(node.first_panel + place // PANEL), np.uint64(place % PANEL)
             for word in range(np.uint64(n_words + 1)):

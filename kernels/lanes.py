@@ -9,9 +9,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core import types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
-from .codegen import AVX512, I1, I16, I32, I64, address, call, fold, indices, splat
+from .codegen import AVX512, I1, I16, I32, I64, address, call, fold, indices, intrinsic, splat
 
 WIDTH = 8
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
@@ -125,7 +125,7 @@ def store_pairs(_: Any, words: Any, row: Any, start: Any, lanes: Any) -> Any:
     """Write eight whole numbers as int16, two to a word, into ``words[row, start:start + 4]``."""
 
     def codegen(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        pointer = address(context, builder, words, *args[:3], builder.add(args[2], I64(WIDTH // 2)))
+        pointer = address(context, builder, words, args[0], args[1], args[2], builder.add(args[2], I64(4)))
         narrow = builder.trunc(builder.fptosi(args[3], ir.VectorType(I32, WIDTH)), ir.VectorType(I16, WIDTH))
         builder.store(narrow, builder.bitcast(pointer, narrow.type.as_pointer()), align=4)
 

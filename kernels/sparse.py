@@ -93,7 +93,7 @@ def search(
                 offer(
                     lists,
                     query,
-                    sign * _distance(queries, query, points, np.int64(point), lanes),
+                    sign * _distance(queries, query, points, int(point), lanes),
                     rows[point],
                 )
                 limit = lists.distances[query, -1] + offset

@@ -9,9 +9,8 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic
 
-from .codegen import AVX2, AVX512, I16, I32, I64, address, call, fold, indices, pick, splat
+from .codegen import AVX2, AVX512, I16, I32, I64, address, call, fold, indices, intrinsic, pick, splat
 
 # Two vectors of sums for each query: 16 of 32 registers on AVX-512, 8 of 16 elsewhere.
 _WIDTH, QUERIES = (16, 8) if AVX512 else (8, 4)

@@ -65,9 +65,11 @@ class Labels:
                 "drop those rows, or give them a label."
             )
         fractions = [c for c in classes[:1000].tolist() if isinstance(c, float) and not c.is_integer()]
-        if fractions or classes.dtype.kind == "c":
+        if classes.dtype.kind == "c":
+            raise ValueError("Complex data not supported: y must hold classes.")
+        if fractions:
             raise ValueError(
-                f"Unknown label type: continuous. y holds {(fractions or classes)[0]}, but resampling needs "
+                f"Unknown label type: continuous. y holds {fractions[0]}, but resampling needs "
                 "classes: bin the target first."
             )
         return cls(classes, codes, data)

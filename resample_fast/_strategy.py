@@ -95,10 +95,14 @@ def _checked(size: Any, code: int, labels: Labels, kind: str) -> int:
     count = int(labels.counts[code])
     asks = f"'sampling_strategy' asks for {size} rows of class {labels.name(code)}"
     if not isinstance(size, Real) or size < 0 or not float(size).is_integer():
-        raise ValueError(f"{asks}, but a class size is a whole number and cannot be negative.")
+        raise ValueError(f"{asks}, but the rows in a class cannot be negative or fractional.")
     rows = int(float(size))
     if kind == OVER and rows < count:
-        raise ValueError(f"{asks}, but over-sampling needs a size greater or equal to the {count} it has.")
+        raise ValueError(
+            f"{asks}, but an over-sampled size should be greater or equal to the original {count}."
+        )
     if kind == UNDER and rows > count:
-        raise ValueError(f"{asks}, but under-sampling needs a size less or equal to the {count} it has.")
+        raise ValueError(
+            f"{asks}, but an under-sampled size should be less or equal to the original {count}."
+        )
     return rows - count if kind == OVER else rows

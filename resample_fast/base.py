@@ -165,7 +165,7 @@ class BaseSampler(SamplerMixin, OneToOneFeatureMixin, BaseEstimator):
                 f"X has {data.shape[0]} rows and y has {len(labels)}: inconsistent numbers of samples."
             )
         self.n_features_in_ = data.shape[1]
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if data.names is not None and all(isinstance(name, str) for name in data.names):
             self.feature_names_in_ = np.array(data.names, object)
         return data, labels
@@ -202,7 +202,7 @@ class BaseSampler(SamplerMixin, OneToOneFeatureMixin, BaseEstimator):
     def _run_override(self, X: Any, data: Data, labels: Labels, params: dict[str, Any]) -> Any:
         values, y, _ = self._check_X_y(X, labels.values())
         self._resolve(labels)
-        vars(self).pop("sample_indices_", None)
+        self.__dict__.pop("sample_indices_", None)
         self.provenance_ = None
         X_out, y_out, *extra = self._fit_resample(values, y, **params)
         # A parent's plan is no guide, as the subclass may have changed its input or its output.

@@ -81,7 +81,7 @@ class NearestNeighbors(BaseEstimator):
         check_params(self)
         self._rows = self._read(X, reset=True)
         self.n_samples_fit_ = self._rows.n_rows
-        vars(self).pop("_indexed", None)
+        self.__dict__.pop("_indexed", None)
         if self.metric != "precomputed":
             self._index()
         return self

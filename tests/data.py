@@ -33,3 +33,31 @@ def overlapping(rows=600, columns=6, weights=(0.85, 0.15), seed=0, dtype=np.floa
         class_sep=0.8, random_state=seed,
     )  # fmt: skip
     return X.astype(dtype), y
+
+
+def _with_outlier(rng, n, d):
+    X = rng.normal(size=(n, d))
+    X[rng.integers(n)] = 1e18
+    return X
+
+
+def _with_constants(rng, n, d):
+    return np.where(np.arange(d) % 2 == 0, rng.normal(size=(n, d)), 7.0)
+
+
+# Geometries that break a careless search, as functions of (generator, rows, columns).
+HARD_CASES = {
+    "normal": lambda rng, n, d: rng.normal(size=(n, d)),
+    "duplicates": lambda rng, n, d: rng.normal(size=(n // 20 + 1, d))[rng.integers(n // 20 + 1, size=n)],
+    "mostly one row": lambda rng, n, d: rng.normal(size=(n, d)) * (rng.random((n, 1)) < 0.1),
+    "identical": lambda rng, n, d: np.ones((n, d)),
+    "grid": lambda rng, n, d: rng.integers(4, size=(n, d)).astype(float),
+    "one-hot": lambda rng, n, d: np.eye(d)[rng.integers(d, size=n)],
+    "offset": lambda rng, n, d: rng.normal(size=(n, d)) + 1.7e9,
+    "outlier": _with_outlier,
+    "scales": lambda rng, n, d: rng.normal(size=(n, d)) * 10.0 ** rng.uniform(-30, 30, d),
+    "constant columns": _with_constants,
+    "heavy tails": lambda rng, n, d: rng.standard_cauchy(size=(n, d)),
+    "far clusters": lambda rng, n, d: rng.normal(size=(n, d)) + 1e6 * rng.integers(5, size=(n, 1)),
+    "sorted": lambda rng, n, d: np.cumsum(rng.random((n, d)), axis=0),
+}

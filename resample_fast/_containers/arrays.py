@@ -29,7 +29,7 @@ def is_finite(values: Array, threads: int) -> bool:
 
 def _as_array(values: Any) -> Array:
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
-        return values.astype(float if values.dtype.kind in "biuf" else object).filled(np.nan)
+        return np.ma.filled(values.astype(float if values.dtype.kind in "biuf" else object), np.nan)
     array = np.asarray(values)
     if isinstance(values, list | tuple) and array.dtype.kind in "US":
         # NumPy turns the numbers in a row of mixed types into text.

@@ -200,7 +200,7 @@ class NumpyColumn(Column):
         values = values.view(holder) if kind == Kind.TIME else values
         if isinstance(example, Decimal):
             places = max(
-                -held.as_tuple().exponent
+                -int(held.as_tuple().exponent)
                 for held in self.values[~self._missing_objects]
                 if isinstance(held, Decimal)
             )

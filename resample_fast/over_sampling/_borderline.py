@@ -171,9 +171,9 @@ class SVMSMOTE(_BorderSMOTE):
     Examples
     --------
     >>> import numpy as np
-    >>> from sklearn.datasets import make_classification
+    >>> from sklearn.datasets import make_blobs
     >>> from resample_fast.over_sampling import SVMSMOTE
-    >>> X, y = make_classification(200, weights=[0.8], flip_y=0, random_state=0)
+    >>> X, y = make_blobs([160, 40], centers=[[0, 0], [2, 2]], random_state=0)
     >>> np.bincount(SVMSMOTE(random_state=0).fit_resample(X, y)[1])
     array([160, 160])
     """

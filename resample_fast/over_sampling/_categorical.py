@@ -1,7 +1,9 @@
 """SMOTE for categories: SMOTENC for mixed columns, SMOTEN for categories alone."""
 
 import warnings
+from abc import abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -36,23 +38,29 @@ class CategoricalSMOTE(SMOTE):
     }
     categorical_encoder: Any
 
-    def _encode(self, columns: Sequence[Column], default_encoder: Any) -> tuple[list[Array], int]:
-        """Each column's codes in the encoder's order of levels, which breaks ties; and the encoded width.
+    @abstractmethod
+    def _default_encoder(self) -> Any: ...
 
-        The search needs no encoder. It is fitted for its attribute, on the levels alone where it is ours.
-        """
-        codes, levels = map(list, zip(*(column.levels() for column in columns), strict=True))
-        levels = [
-            np.append(named.astype(object), np.nan) if held.max() == len(named) else named.astype(object)
-            for held, named in zip(codes, levels, strict=True)
+    @cached_property
+    def categorical_encoder_(self) -> Any:
+        """The search needs no encoder, so the default one is fitted only if it is asked for."""
+        longest = max(map(len, self._levels))
+        return self._default_encoder().fit(
+            np.stack([np.resize(v.astype(object), longest) for v in self._levels], 1)
+        )
+
+    def _encode(self, columns: Sequence[Column]) -> tuple[list[Array], int | None]:
+        """Each column's codes, whose order breaks ties; and the width that a given encoder makes of them."""
+        self.__dict__.pop("categorical_encoder_", None)
+        codes = [column.coded[0] for column in columns]
+        self._levels = [
+            np.append(named.astype(object), np.nan) if held.max() == len(named) else named
+            for held, named in (column.coded for column in columns)
         ]
         if self.categorical_encoder is None:
-            longest = max(map(len, levels))
-            self.categorical_encoder_ = default_encoder.fit(
-                np.stack([np.resize(v, longest) for v in levels], 1)
-            )
-            return codes, sum(map(len, levels))
+            return codes, None
         self.categorical_encoder_ = encoder = clone(self.categorical_encoder)
+        levels = [named.astype(object) for named in self._levels]
         encoded = encoder.fit_transform(np.stack([v[c] for v, c in zip(levels, codes, strict=True)], 1))
         for i, ordered in enumerate(encoder.categories_):
             places = {level: place for place, level in enumerate(ordered.tolist())}
@@ -137,9 +145,12 @@ class SMOTENC(CategoricalSMOTE):
             place for place, column in enumerate(data.columns()) if column.kind in (Kind.CATEGORY, Kind.TEXT)
         ]
 
-    def _read_rows(self, data: Data) -> RowSource:
+    def _default_encoder(self) -> Any:
         from sklearn.preprocessing import OneHotEncoder
 
+        return OneHotEncoder(handle_unknown="ignore")
+
+    def _read_rows(self, data: Data) -> RowSource:
         places, self.n_features_ = self._category_places(data), data.shape[1]
         _check_mixed(data.shape[1] - len(places), len(places))
         self.categorical_features_ = np.array(places)
@@ -149,8 +160,8 @@ class SMOTENC(CategoricalSMOTE):
             categories = [data.column(place) for place in places]
         else:
             layout, categories = numeric_layout(data.columns(), places), [data.columns()[p] for p in places]
-        layout.codes, width = self._encode(categories, OneHotEncoder(handle_unknown="ignore"))
-        if width != (levels := sum(map(len, self.categorical_encoder_.categories_))):
+        layout.codes, width = self._encode(categories)
+        if width and width != (levels := sum(map(len, self.categorical_encoder_.categories_))):
             raise ValueError(
                 "SMOTENC requires a one-hot encoding with one column per category, "
                 "but categorical_encoder makes "
@@ -189,7 +200,10 @@ class SMOTENC(CategoricalSMOTE):
 
 def _check_mixed(numbers: int, categories: int) -> None:
     if numbers == 0:
-        raise ValueError("SMOTE-NC is not designed to work only with categorical features: use SMOTEN.")
+        raise ValueError(
+            "SMOTE-NC is not designed to work only with categorical features, "
+            f"and X's {categories} feature(s) are all categories: use SMOTEN."
+        )
     if categories == 0:
         raise ValueError("SMOTE-NC is not designed to work only with numerical features: use SMOTE.")
 
@@ -259,9 +273,12 @@ class SMOTEN(CategoricalSMOTE):
         self.categorical_encoder = categorical_encoder
         self.n_jobs, self.search, self.verbose = n_jobs, search, verbose
 
-    def _read_rows(self, data: Data) -> RowSource:
+    def _default_encoder(self) -> Any:
         from sklearn.preprocessing import OrdinalEncoder
 
+        return OrdinalEncoder(dtype=np.int32, encoded_missing_value=-1)
+
+    def _read_rows(self, data: Data) -> RowSource:
         if isinstance(data, SparseData):
             warnings.warn(
                 "SMOTEN on a sparse matrix is not really efficient: each zero is a level like any other.",
@@ -295,6 +312,11 @@ class SMOTEN(CategoricalSMOTE):
             commonest_places(levels[voters], winners)
             donors[:, column] = voters[places, winners]
         return Voted(members, count, check_random_state(self.random_state), rows.in_memory, donors)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True  # a level like any other
+        return tags
 
 
 def _value_differences(codes: Array, labels: Labels, members: Array) -> RowSource:

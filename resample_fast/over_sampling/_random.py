@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_random_state
+from sklearn.utils import Tags, check_random_state
 
 from .._containers import Data
 from .._docs import shared_entries
@@ -94,6 +94,12 @@ class RandomOverSampler(BaseOverSampler):
                 factor = self.shrinkage_[labels.classes[code]] * bandwidth
                 parts.append(Smoothed(*draw, factor * deviations(rows, labels.rows(code))))
         return Plan(parts)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        inputs = tags.input_tags
+        inputs.string = inputs.allow_nan = inputs.three_d_array = self.shrinkage is None
+        return tags
 
 
 def deviations(rows: RowSource, members: Array) -> Array:

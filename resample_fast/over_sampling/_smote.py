@@ -101,9 +101,9 @@ class SMOTE(BaseSMOTE):
     Examples
     --------
     >>> import numpy as np
-    >>> from sklearn.datasets import make_classification
+    >>> from sklearn.datasets import make_blobs
     >>> from resample_fast.over_sampling import SMOTE
-    >>> X, y = make_classification(1000, weights=[0.9], flip_y=0, random_state=0)
+    >>> X, y = make_blobs([900, 100], centers=[[0, 0], [2, 2]], random_state=0)
     >>> np.bincount(SMOTE(random_state=0).fit_resample(X, y)[1])
     array([900, 900])
     """

@@ -42,10 +42,10 @@ class InstanceHardnessThreshold(BaseUnderSampler):
     Examples
     --------
     >>> import numpy as np
-    >>> from sklearn.datasets import make_classification
+    >>> from sklearn.datasets import make_blobs
     >>> from sklearn.linear_model import LogisticRegression
     >>> from resample_fast.under_sampling import InstanceHardnessThreshold
-    >>> X, y = make_classification(200, weights=[0.8], flip_y=0, random_state=0)
+    >>> X, y = make_blobs([160, 40], centers=[[0, 0], [2, 2]], random_state=0)
     >>> sampler = InstanceHardnessThreshold(estimator=LogisticRegression(), random_state=0)
     >>> np.bincount(sampler.fit_resample(X, y)[1])
     array([40, 40])

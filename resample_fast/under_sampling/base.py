@@ -62,7 +62,7 @@ class BaseCleaningSampler(BaseSampler):
     def _plan_for(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
         plan = super()._plan_for(rows, labels, targets)
         could_be_gone = len(labels) - len(plan) >= labels.counts[list(targets)].min(initial=len(labels))
-        for code in np.flatnonzero(labels.after(plan).counts == 0) if could_be_gone else ():
+        for code in np.flatnonzero(labels.after(plan).counts == 0).tolist() if could_be_gone else ():
             warnings.warn(
                 f"{type(self).__name__} removed every row of class {labels.name(code)}: "
                 "leave that class out of "

@@ -1,0 +1,93 @@
+"""Frames and sparse matrices given straight to a sampler."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_array_equal
+from scipy import sparse
+
+from resample_fast.combine import SMOTEENN
+from resample_fast.over_sampling import SMOTE, SMOTEN, SMOTENC, RandomOverSampler
+from resample_fast.under_sampling import RandomUnderSampler, TomekLinks
+from tests.data import two
+
+X, y = two(60, 20, 1)
+
+
+class Claims(pd.DataFrame):
+    _metadata = ["insurer"]
+
+    @property
+    def _constructor(self):
+        return Claims
+
+
+@pytest.mark.parametrize("sampler", [SMOTE(), TomekLinks(), RandomOverSampler()], ids=repr)
+@pytest.mark.parametrize("second", [float, "Int64", object, pd.SparseDtype(float, np.nan), "category"])
+def test_subclass_labels_and_dtypes(sampler, second):
+    frame = Claims({"a": X[:, 0], "b": pd.Series(np.rint(X[:, 1])).astype(second)})
+    frame.columns, frame.insurer = pd.Index([7, 7], name="twice"), "ours"
+    out, _ = sampler.fit_resample(frame, y)
+    assert type(out) is Claims
+    assert out.insurer == "ours"
+    copies = ~sampler.provenance_.is_synthetic
+    expected = frame.iloc[sampler.provenance_.source[copies]]
+    pd.testing.assert_frame_equal(out[copies].reset_index(drop=True), expected.reset_index(drop=True))
+
+
+def test_only_random_under_sampling_keeps_the_index():
+    frame = pd.DataFrame(X, index=[f"r{i}" for i in range(80)])
+    sampler = RandomUnderSampler()
+    out, labels = sampler.fit_resample(frame, pd.Series(y))
+    assert list(out.index) == list(labels.index) == list(frame.index[sampler.sample_indices_])
+    assert isinstance(TomekLinks().fit_resample(frame, y)[0].index, pd.RangeIndex)
+
+
+def test_the_output_is_writable_and_shares_nothing():
+    for frame in (pd.DataFrame(X), pd.DataFrame({"a": X[:, 0], "b": np.arange(80)})):
+        before = frame.copy()
+        out, _ = SMOTE(sampling_strategy={}).fit_resample(frame, y)
+        out.iloc[0, 0] = 99.0
+        pd.testing.assert_frame_equal(frame, before)
+
+
+def test_a_vast_sparse_matrix_is_never_densified():
+    wide = sparse.csr_array((X.ravel(), np.tile([5, 9_999_999], 80), np.arange(81) * 2), (80, 10_000_000))
+    out, _ = SMOTEENN(random_state=0).fit_resample(wide, y)
+    assert_array_equal(out.data.reshape(-1, 2), SMOTEENN(random_state=0).fit_resample(X, y)[0])
+
+
+def test_unsorted_and_repeated_sparse_entries_are_left_as_they_are():
+    columns = np.tile([1, 0, 1], 80)
+    values = np.column_stack([X[:, 1] / 2, X[:, 0], X[:, 1] / 2]).ravel()
+    given = sparse.csr_matrix((values, columns.copy(), np.arange(81) * 3))
+    assert_array_equal(
+        SMOTE(random_state=0).fit_resample(given, y)[0].toarray(), SMOTE(random_state=0).fit_resample(X, y)[0]
+    )
+    assert_array_equal(given.indices, columns)
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_strings_and_missing_levels(library):
+    towns = [["a", "b", None][i % 3] for i in range(80)]
+    frame = library.DataFrame({"x": X[:, 0], "town": towns})
+    for sampler, given in (
+        (SMOTENC("auto"), frame),
+        (SMOTEN(), frame[["town"]]),
+        (SMOTEENN(smote=SMOTENC("auto")), frame),
+    ):
+        out, _ = sampler.fit_resample(given, y)
+        assert type(out) is type(given)
+        assert {town if isinstance(town, str) else None for town in out["town"].to_list()} <= {"a", "b", None}
+        assert sampler.provenance_.is_synthetic.any()
+
+
+def test_masked_values_are_missing():
+    with pytest.raises(ValueError, match="column 0 has 1 missing"):
+        SMOTE().fit_resample(np.ma.masked_equal(X, X[3, 0]), y)
+
+
+def test_a_lazy_frame_is_refused():
+    with pytest.raises(TypeError, match="collect it first"):
+        SMOTE().fit_resample(pl.DataFrame(X).lazy(), y)

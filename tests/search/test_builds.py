@@ -1,0 +1,35 @@
+"""The kernel tests again, compiled in other ways."""
+
+import os
+import platform
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from resample_fast.kernels.codegen import AVX2
+
+BUILDS = {
+    "bounds checked": {"NUMBA_BOUNDSCHECK": "1"},
+    "avx2": {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+avx,+fma,+sse4.2"},
+    "portable": {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""},
+}
+SEARCH = ["tests/search/test_search.py"]
+OTHER_KERNELS = [
+    "tests/samplers/test_cleaning_rules.py",
+    "tests/samplers/test_same_rows.py",
+    "tests/test_write.py",
+]
+
+
+@pytest.mark.rebuilds
+@pytest.mark.parametrize("build", BUILDS)
+def test_kernels_pass_when_built(build):
+    if build == "avx2" and not AVX2:
+        pytest.skip(f"this {platform.machine()} CPU has no AVX2")
+    tests = SEARCH + (OTHER_KERNELS if build == "bounds checked" else [])
+    command = [sys.executable, "-m", "pytest", "-qx", "-p", "no:cacheprovider", *tests]
+    root, env = Path(__file__).parents[2], {**os.environ, **BUILDS[build]}
+    done = subprocess.run(command, cwd=root, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-3000:]

@@ -1,0 +1,72 @@
+"""Plans, their random streams, and the interpolation kernels."""
+
+import pickle
+from fractions import Fraction
+from functools import partial
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from resample_fast._draws import Stream, fractions, integers
+from resample_fast._labels import Labels
+from resample_fast._plan import KeepAllBut, Plan, Recipe
+from resample_fast._rows import DenseRows, PlannedRows
+from resample_fast._write import build_columns, build_rows, write_dense
+from resample_fast.base import make_plan
+from resample_fast.combine import SMOTEENN
+from resample_fast.over_sampling import ADASYN, BorderlineSMOTE, RandomOverSampler
+from tests.data import overlapping
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.int64, np.uint64])
+def test_integers_round_and_saturate(dtype):
+    limits = np.iinfo(dtype)
+    X = np.array([limits.min, limits.min + 5, limits.max - 9, limits.max - 2, limits.max], dtype)[:, None]
+    source, neighbor = np.array([0, 1, 2, 3, 3, 1, 0, 4]), np.array([1, 0, 3, 2, 2, 4, 4, 0])
+    step = np.array([0.35, 0.35, 0.99, -0.2, -0.5, -0.5, 1.0, 1.0])
+    exact = [
+        int(X[a, 0]) + Fraction(t) * (int(X[b, 0]) - int(X[a, 0]))
+        for a, b, t in zip(source, neighbor, step, strict=True)
+    ]
+    expected = [min(max(round(value), limits.min), limits.max) for value in exact]
+    rows, columns = np.empty((8, 1), dtype), np.empty((1, 8), dtype)
+    build_rows(X, Recipe(source, neighbor, step), rows, 1)
+    build_columns(X.T.copy(), Recipe(source, neighbor, step), columns, slice(0, 8), False, 0)
+    assert rows[:, 0].tolist() == columns[0].tolist() == expected
+
+
+@pytest.mark.parametrize("hold", [True, False])
+def test_streams_equal_one_draw(hold):
+    ours, plain = np.random.RandomState(0), np.random.RandomState(0)
+    streams = [Stream(ours, 100, draw, hold, chunk=16) for draw in (partial(integers, 7), fractions)]
+    for stream, expected in zip(streams, (plain.randint(0, 7, 100), plain.uniform(size=100)), strict=True):
+        for positions in (slice(0, 100), slice(15, 17), slice(32, 48), np.array([99, 0, 17, 17, 3])):
+            assert_array_equal(stream[positions], expected[positions])
+            assert_array_equal(pickle.loads(pickle.dumps(stream))[positions], expected[positions])
+    assert ours.rand() == plain.rand()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_keeping_all_but(seed):
+    rng = np.random.default_rng(seed)
+    dropped = rng.integers(30, size=rng.integers(25))
+    plan, expected = Plan([KeepAllBut(30, dropped)]), np.setdiff1d(np.arange(30), dropped)
+    assert_array_equal(np.concatenate([batch.recipe().source for batch in plan.batches(4)]), expected)
+    assert_array_equal(plan.select(np.arange(len(plan))[::-1]).sources(), expected[::-1])
+
+
+@pytest.mark.parametrize(
+    "sampler",
+    [ADASYN(), BorderlineSMOTE(kind="borderline-2"), RandomOverSampler(shrinkage=1), SMOTEENN()],
+    ids=repr,
+)
+def test_a_plan_is_the_same_in_blocks_and_read_in_any_order(sampler):
+    X, y = overlapping(weights=(0.7, 0.2, 0.1))
+    expected = sampler.set_params(random_state=0).fit_resample(X, y)[0]
+    rows = DenseRows(X)
+    rows.block_rows = 170
+    plan = make_plan(sampler, rows, Labels.read(y))
+    assert_array_equal(write_dense(X, plan, 2), expected)
+    order = np.random.default_rng(0).permutation(len(plan))[:200]
+    assert_array_equal(PlannedRows(rows, plan).take(order), expected[order])
