@@ -286,9 +286,7 @@ class SMOTEN(CategoricalSMOTE):
                 stacklevel=2,
             )
         layout = Layout([], list(range(data.shape[1])), np.dtype(np.float32))
-        layout.codes, _ = self._encode(
-            data.columns(), OrdinalEncoder(dtype=np.int32, encoded_missing_value=-1)
-        )
+        layout.codes, _ = self._encode(data.columns())
         return Data.rows_for(data, layout, self._threads())
 
     def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
