@@ -54,7 +54,8 @@ class ApproximateIndex:
         is_built = self._graph is not None and self._graph.width == width
         if not is_built and to_come != NOBODY:
             queries = max(queries, to_come)  # later calls share the building
-        searched = (0 if is_built else points) + (0 if indexed else queries)
+        # Queries from outside use one thread, while the exact search would use them all.
+        searched = (0 if is_built else points) + (0 if indexed else queries * self._settings.threads)
         cost = searched * width * (_CANDIDATE_COST + _CANDIDATE_COST_PER_WORD * self._words)
         return width < points and cost < queries * pairs_each * self._words
 
@@ -108,6 +109,5 @@ class ApproximateIndex:
             self._settings.advance(len(served) * len(self.points.rows))
             return served
 
-        # pynndescent's queries have threads of their own, and draw random numbers, so their order matters.
         threads = self._settings.threads if indexed else 1
         return np.concatenate(run_tasks(answer, slices(len(which), _QUERIES_PER_TASK), threads))

@@ -17,7 +17,7 @@ _ROWS_AT_ONCE, _TYPICAL_ROWS = 1 << 14, 1024
 _FARTHEST = 1e15  # its square, summed over the columns, is still a float32
 # The last rounds of descent, and further trees, cost more than a wider graph for the same recall.
 _TREES, _STOP_BELOW = 6, 0.1
-_QUERY_SLACK = 0.25
+_QUERY_SLACK = 0.2
 
 # Numba's default threading layer aborts the process if two threads enter it.
 _running = threading.Lock()
@@ -51,12 +51,7 @@ class Graph:
         self._unit = float(np.median(np.abs(typical - self._centre).max(axis=1))) or 1.0
         with _on_threads(threads):
             self._descent = NNDescent(
-                self._as_float32(points),
-                n_neighbors=width,
-                n_trees=_TREES,
-                delta=_STOP_BELOW,
-                random_state=0,
-                parallel_batch_queries=True,
+                self._as_float32(points), n_neighbors=width, n_trees=_TREES, delta=_STOP_BELOW, random_state=0
             )
         self.around_points: Array = self._descent.neighbor_graph[0]
 
@@ -71,5 +66,6 @@ class Graph:
         return out
 
     def around(self, outsiders: Block) -> Array:
+        """One query after another: parallel ones race for a random generator, and differ from run to run."""
         with _on_threads(self._threads):
             return self._descent.query(self._as_float32(outsiders), self.width, _QUERY_SLACK)[0]

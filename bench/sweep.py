@@ -1,0 +1,66 @@
+"""Rank the workloads by their speed-up over the better peer, worst first.
+
+    python -m bench.sweep [PATTERN] [--json FILE]
+
+The peers are imbalanced-learn alone and, where it is installed, patched with scikit-learn-intelex.
+Each contestant has its own process, and they take turns on each workload.
+"""
+
+import argparse
+import importlib.util
+import json
+import multiprocessing
+import re
+import statistics
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+from .suite.workloads import FULL, QUICK, best_time
+
+WORKLOADS = QUICK | FULL
+# Where the time is in scikit-learn's estimators, a patch would speed up both sides alike.
+_MODEL_BOUND = re.compile("Classifier|SVM|KMeans|Centroids|Hardness")
+
+
+def _start(contestant):
+    if contestant == "intelex":
+        importlib.import_module("sklearnex").patch_sklearn(verbose=False)
+
+
+def _measure(name, contestant):
+    try:
+        run = WORKLOADS[name].prepare("resample_fast" if contestant == "ours" else "imblearn")
+        first = best_time(run, 1e-9)
+        return first if first > 1 and contestant != "ours" else best_time(run)
+    except (NotImplementedError, ValueError, RuntimeError):
+        return None
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("pattern", nargs="?", default="", help="a regular expression for workload names")
+    parser.add_argument("--json", type=Path, help="also write the times here")
+    options = parser.parse_args()
+    contestants = ["ours", "imblearn"] + (["intelex"] if importlib.util.find_spec("sklearnex") else [])
+    spawn = multiprocessing.get_context("spawn")
+    pools = {who: ProcessPoolExecutor(1, spawn, _start, (who,)) for who in contestants}
+    results, ratios = {}, {}
+    for name in filter(re.compile(options.pattern).search, WORKLOADS):
+        running = contestants[:2] if _MODEL_BOUND.search(name) else contestants
+        times = results[name] = {who: pools[who].submit(_measure, name, who).result() for who in running}
+        peer = min((times[who] for who in running[1:] if times[who]), default=None)
+        if peer:
+            ratios[name] = peer / times["ours"] if times["ours"] else 0.0
+    for name in sorted(ratios, key=ratios.get):
+        cells = "  ".join(f"{who} {(seconds or 0) * 1e3:9.2f} ms" for who, seconds in results[name].items())
+        print(f"{ratios[name]:7.1f}x  {cells:66}  {name}")
+    print(
+        f"{len(ratios)} workloads, geometric mean "
+        f"{statistics.geometric_mean(filter(None, ratios.values())):.1f}x"
+    )
+    if options.json:
+        options.json.write_text(json.dumps(results, indent=1))
+
+
+if __name__ == "__main__":
+    main()
