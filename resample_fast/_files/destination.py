@@ -16,14 +16,21 @@ def check_destination(
     destination: str | PathLike[str], source: str | PathLike[str], *, overwrite: bool = False
 ) -> None:
     """Raise unless the output of a job that reads `source` may go to `destination`."""
-    destination, source = Path(destination).expanduser(), Path(source).expanduser()
+    destination = Path(destination).expanduser()
+    check_writable(destination, source, overwrite=True)
+    suffixes = (".csv", ".tsv") if is_gzip(destination) else (".csv", ".tsv", *PARQUET_SUFFIXES)
+    if format_suffix(destination) not in suffixes:
+        raise FileError(f"the output {destination} must end in .parquet, .csv, .tsv, .csv.gz or .tsv.gz")
+    _check_free(destination, overwrite)
+
+
+def check_writable(destination: Path, source: str | PathLike[str], *, overwrite: bool) -> None:
+    """The same for an output of any format."""
+    source = Path(source).expanduser()
     if source.exists() and _is_input(destination, source):
         raise FileError(f"the output {destination} is the input or a part of it: choose another path")
     if destination.is_dir():
         raise IsADirectoryError(f"the output {destination} is a folder: name a file")
-    suffixes = (".csv", ".tsv") if is_gzip(destination) else (".csv", ".tsv", *PARQUET_SUFFIXES)
-    if format_suffix(destination) not in suffixes:
-        raise FileError(f"the output {destination} must end in .parquet, .csv, .tsv, .csv.gz or .tsv.gz")
     if not destination.parent.is_dir():
         raise FileNotFoundError(f"the output's folder {destination.parent} does not exist")
     if not os.access(destination.parent, os.W_OK):

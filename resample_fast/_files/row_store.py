@@ -3,7 +3,7 @@
 import mmap
 import tempfile
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from os import PathLike
 from typing import IO, NamedTuple, Self
@@ -69,6 +69,9 @@ class RowStore:
             for start in range(0, len(batch), step):
                 block = batch.slice(start, step)
                 self._add(self._spill(block), len(block))
+
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        return map(self._load, range(len(self._blocks)))
 
     def take(self, rows: ArrayLike, columns: Sequence[str] | None = None) -> pa.Table:
         """Any rows, in the order given. Each block is visited once, so ask for many rows at a time."""

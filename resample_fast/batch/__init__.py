@@ -1,0 +1,12 @@
+"""Resample a Parquet or CSV file into another, in bounded memory."""
+
+try:
+    import duckdb  # noqa: F401
+    import pyarrow  # noqa: F401
+except ImportError as error:
+    raise ImportError('Files need DuckDB and PyArrow: pip install "resample-fast[files]"') from error
+
+from ._api import resample_file
+from ._summary import ColumnSummary, Summary
+
+__all__ = ["ColumnSummary", "Summary", "resample_file"]

@@ -1,0 +1,196 @@
+"""`resample_file`: checks its arguments, and connects a job to its output."""
+
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from sklearn.base import clone
+
+from .._files import CsvOptions, check_destination, open_source, open_writer
+from .._params import (
+    BOOLEAN,
+    COLUMNS,
+    NONE,
+    RANDOM_STATE,
+    Rule,
+    check_arguments,
+    check_params,
+    has_methods,
+    instance,
+    integer,
+)
+from .._plan import Part
+from ..base import can_plan
+from ..tables import TableSampler
+from ._budget import whole_budget
+from ._job import Job
+from ._output import PROVENANCE, with_provenance
+from ._summary import ColumnSummary, Summary
+
+_TEXT = instance("a str", str)
+_NAMES = _TEXT | Rule("a list of names", lambda v: COLUMNS.accepts(v) and all(map(_TEXT.accepts, v)))
+_SAMPLER = Rule(
+    "a sampler such as SMOTE(), without a TableSampler around it",
+    lambda v: has_methods("fit_resample", "get_params").accepts(v) and not isinstance(v, type | TableSampler),
+)
+
+
+def resample_file(
+    source: str | PathLike[str],
+    destination: str | PathLike[str],
+    *,
+    target: str,
+    sampler: Any,
+    categorical: str | Sequence[str] = (),
+    passthrough: str | Sequence[str] = (),
+    scale: bool = True,
+    memory_limit: int | str | None = None,
+    provenance: bool = False,
+    shuffle: bool = False,
+    random_state: Any = None,
+    scheduler: str | None = None,
+    overwrite: bool = False,
+    progress: bool = False,
+    separator: str | None = None,
+    header: bool | None = None,
+    encoding: str = "utf-8",
+    decimal: str | None = None,
+    day_first: bool | None = None,
+) -> Summary:
+    """Resample a Parquet or CSV file into another, in bounded memory.
+
+    The rows and their order are those that :class:`~resample_fast.tables.TableSampler` gives for the whole
+    table, whatever the memory limit.
+
+    Parameters
+    ----------
+    source : path
+        A CSV file, a Parquet file or a folder of Parquet parts.
+    destination : path
+        Ends in .parquet, .csv, .tsv, .csv.gz or .tsv.gz. It appears only once it is complete.
+    target : str
+        The column of labels.
+    sampler : sampler
+        It is cloned. The random samplers, SMOTE, BorderlineSMOTE, ADASYN, NearMiss, TomekLinks,
+        EditedNearestNeighbours, SMOTEENN and SMOTETomek work out of core; others need the table to fit.
+    categorical : list of str, default=()
+        Columns of numbers that are categories, such as postcodes. Text and bool columns always are.
+    passthrough : list of str, default=()
+        Columns that play no part in distances, and are copied from each row's source: ids, free text.
+    scale : bool, default=True
+        Whether numbers are divided by their standard deviations, for the distances alone.
+    memory_limit : int, str or None, default=None
+        Bytes, or a size such as "1GB", for a process that does nothing else. None is half of what is free.
+    provenance : bool, default=False
+        Add the columns ``resample_source``, ``resample_neighbor``, ``resample_step`` and
+        ``resample_is_synthetic``, which hold the sampler's ``provenance_``.
+    shuffle : bool, default=False
+        Write the rows in a random order.
+    random_state : int, RandomState or None, default=None
+        Seeds the sampler and the shuffle. With None, the sampler's own ``random_state`` does.
+    scheduler : str or None, default=None
+        The address of a Dask scheduler, whose workers then run the searches.
+    overwrite : bool, default=False
+        Replace ``destination`` if it exists. It can never be the input.
+    progress : bool, default=False
+        Show progress bars.
+    separator, header, encoding, decimal, day_first
+        How a CSV is written. All but the encoding are detected unless given.
+
+    Returns
+    -------
+    Summary
+        The class counts before and after, and how each column was treated.
+
+    Raises
+    ------
+    MemoryError
+        If the job cannot be done within ``memory_limit``.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> from resample_fast.batch import resample_file
+    >>> from resample_fast.over_sampling import SMOTE
+    >>> with TemporaryDirectory() as folder:
+    ...     claims, balanced = Path(folder, "claims.csv"), Path(folder, "balanced.csv")
+    ...     _ = claims.write_text("age,fraud\\n20,no\\n25,no\\n30,no\\n60,yes\\n70,yes\\n")
+    ...     smote = SMOTE(k_neighbors=1, random_state=0)
+    ...     summary = resample_file(claims, balanced, target="fraud", sampler=smote)
+    ...     balanced.read_text().split()[-1]
+    '66,yes'
+    >>> summary.counts_after
+    {'no': 3, 'yes': 3}
+    """
+    started = time.perf_counter()
+    check_arguments(
+        "resample_file",
+        target=(target, _TEXT),
+        sampler=(sampler, _SAMPLER),
+        categorical=(categorical, _NAMES),
+        passthrough=(passthrough, _NAMES),
+        memory_limit=(memory_limit, integer(1) | _TEXT | NONE),
+        random_state=(random_state, RANDOM_STATE),
+        scheduler=(scheduler, _TEXT | NONE),
+        scale=(scale, BOOLEAN),
+        shuffle=(shuffle, BOOLEAN),
+        overwrite=(overwrite, BOOLEAN),
+    )
+    sampler, budget = _prepared(sampler, random_state, progress), whole_budget(memory_limit)
+    check_destination(destination, source, overwrite=overwrite)
+    categorical, passthrough = ([v] if isinstance(v, str) else list(v) for v in (categorical, passthrough))
+    if not categorical and COLUMNS.accepts(own := getattr(sampler, "categorical_features", "auto")):
+        categorical = list(own)
+    table = open_source(
+        source,
+        target=target,
+        categorical=list(filter(_TEXT.accepts, categorical)),
+        passthrough=passthrough,
+        csv=CsvOptions(separator, header, encoding, decimal, day_first),
+    )
+    job = Job(table, sampler, categorical, passthrough, budget, progress)
+    extra = PROVENANCE if provenance else ()
+    with open_writer(destination, table, extra=extra, overwrite=overwrite) as write, ExitStack() as stack:
+        labels = job.read_labels()
+        if shuffle:
+            seed = getattr(sampler, "random_state", None) if random_state is None else random_state
+            schema = pa.schema([*table.cell_schema, *extra])
+            shuffler = stack.enter_context(job.shuffler(schema, seed))
+        add = shuffler.add if shuffle else write
+
+        def emit(cells: pa.Table, part: Part) -> None:
+            add(with_provenance(cells, part) if provenance else cells)
+
+        plan = job.run(labels, scale, scheduler, emit, early=not shuffle)
+        if shuffle:
+            with job.bar("Shuffling", len(plan)) as advance:
+                for cells in shuffler.batches(job.batch_rows):
+                    write(cells)
+                    advance(len(cells))
+    classes = labels.classes.tolist()
+    return Summary(
+        Path(destination),
+        sampler,
+        dict(zip(classes, labels.counts.tolist(), strict=True)),
+        dict(zip(classes, labels.after(plan).counts.tolist(), strict=True)),
+        {name: ColumnSummary(job.role(name), table.describe(name)) for name in table.schema.names},
+        table.notes,
+        time.perf_counter() - started,
+    )
+
+
+def _prepared(sampler: Any, random_state: Any, progress: bool) -> Any:
+    sampler = clone(sampler)
+    parameters = sampler.get_params()
+    if random_state is not None:
+        sampler.set_params(**{n: random_state for n in parameters if n.split("__")[-1] == "random_state"})
+    if progress and "verbose" in parameters:
+        sampler.set_params(verbose=True)
+    if can_plan(sampler):
+        check_params(sampler)
+    return sampler

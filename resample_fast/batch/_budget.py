@@ -1,0 +1,61 @@
+"""How a memory limit is shared out."""
+
+import math
+from dataclasses import dataclass
+
+import duckdb
+import psutil
+
+from .._files.conventions import connect
+
+# Python and its libraries, Numba's compiler, and the batches on their way in and out.
+FIXED_BYTES = 520_000_000
+# With less, blocks would be too small to finish in any useful time.
+LEAST_WORKING_BYTES = 32_000_000
+
+
+def limit_in_bytes(limit: int | str | None) -> int:
+    if limit is None:
+        return max(psutil.virtual_memory().available // 2, FIXED_BYTES + 4 * LEAST_WORKING_BYTES)
+    if not isinstance(limit, str):
+        return int(limit)
+    try:
+        with connect() as database:
+            return database.execute("SELECT parse_formatted_bytes(?)", [limit]).fetchall()[0][0]
+    except duckdb.Error:
+        raise ValueError(f"the memory limit must be a size such as 800MB or 2GiB: got {limit!r}") from None
+
+
+def _megabytes(size: float) -> str:
+    return f"{math.ceil(size / 1e6):,} MB"
+
+
+@dataclass(frozen=True)
+class Budget:
+    """A limit, of which ``reserved`` is taken for the whole job. Each stage may use the rest."""
+
+    limit: int
+    reserved: int
+
+    @property
+    def working(self) -> int:
+        return self.limit - self.reserved
+
+    def require(self, size: float, task: str, way_out: str = "") -> None:
+        if size > self.working:
+            raise MemoryError(
+                f"{task} needs about {_megabytes(self.reserved + size)}, but the memory limit is "
+                f"{_megabytes(self.limit)}: raise it{way_out}"
+            )
+
+    def without(self, size: float, task: str, way_out: str = "") -> "Budget":
+        """What is left once ``size`` is set aside for ``task``."""
+        self.require(size + LEAST_WORKING_BYTES, task, way_out)
+        return Budget(self.limit, self.reserved + int(size))
+
+    def share(self, fraction: float) -> int:
+        return int(self.working * fraction)
+
+
+def whole_budget(limit: int | str | None) -> Budget:
+    return Budget(limit_in_bytes(limit), 0).without(FIXED_BYTES, "Even the smallest job")

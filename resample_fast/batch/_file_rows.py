@@ -1,0 +1,95 @@
+"""A file's rows as a row source."""
+
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+
+import numpy as np
+import pyarrow as pa
+
+from .._files import RowStore
+from .._plan import RowSet
+from .._rows import RowSource
+from .._threads import run_tasks, slices
+from ..kernels.jit import Array
+from ._excerpt import Excerpt
+from ._space import FileSpace
+
+_BYTES_AT_ONCE = 4 << 20
+
+
+class _Matrix:
+    """Unscaled rows, each stored as one value. They are read on first use, and spilled unless all fit."""
+
+    def __init__(
+        self, space: FileSpace, read: Callable[[], Iterable[pa.RecordBatch]], n_rows: int, memory_bytes: int
+    ) -> None:
+        self._space, self._read, self._dtype = space, read, space.unscaled_dtype
+        self._columns = len(space.numbers) + len(space.categories)
+        self._type = pa.binary(self._columns * self._dtype.itemsize)
+        fits = n_rows * self._type.byte_width <= memory_bytes
+        self.store = RowStore(pa.schema({"row": self._type}), memory_bytes if fits else 0)
+        self._filling = threading.Lock()
+
+    def _fill(self) -> None:
+        with self._filling:
+            for cells in () if self.store.num_rows else self._read():
+                buffer = pa.py_buffer(self._space.unscaled(cells))
+                rows = pa.Array.from_buffers(self._type, len(cells), [None, buffer])
+                self.store.append(pa.record_batch([rows], self.store.schema))
+
+    def take(self, rows: RowSet, threads: int) -> Array:
+        self._fill()
+        layout = self._space.layout
+        out = np.empty((len(rows), self._columns), layout.space_dtype)
+        scales = None if layout.scales is None else np.r_[layout.scales, np.ones(len(layout.categories))]
+
+        def copy(some: slice) -> None:
+            wanted, start = rows[some], some.start
+            table = self.store.between(wanted.start, wanted.stop) if isinstance(wanted, range) else None
+            for chunk in (self.store.take(wanted) if table is None else table).column(0).chunks:
+                values = np.frombuffer(
+                    chunk.buffers()[1],
+                    self._dtype,
+                    len(chunk) * self._columns,
+                    chunk.offset * self._type.byte_width,
+                ).reshape(len(chunk), -1)
+                if scales is None:
+                    out[start : start + len(chunk)] = values
+                else:
+                    np.divide(values, scales, out=out[start : start + len(chunk)])
+                start += len(chunk)
+
+        run_tasks(copy, slices(len(rows), max(1, _BYTES_AT_ONCE // self._type.byte_width)), threads)
+        return out
+
+
+class FileRows(RowSource, AbstractContextManager["FileRows"]):
+    """Rows come from ``held`` where it has them. Only a request for others reads the whole file."""
+
+    def __init__(
+        self,
+        space: FileSpace,
+        read: Callable[[], Iterable[pa.RecordBatch]],
+        n_rows: int,
+        held: Excerpt,
+        memory_bytes: int,
+        block_rows: int,
+        threads: int,
+    ) -> None:
+        layout = space.layout
+        shape = (n_rows, len(layout.numbers) + len(layout.categories))
+        super().__init__(shape, layout.space_dtype, layout.metric, block_rows)
+        self._held, self._threads = held, threads
+        self._few = _Matrix(space, held.store.batches, held.store.num_rows, memory_bytes // 4)
+        self._all = _Matrix(space, read, n_rows, memory_bytes * 3 // 4)
+
+    def __exit__(self, *exception: object) -> None:
+        self._few.store.close()
+        self._all.store.close()
+
+    def take(self, rows: RowSet) -> Array:
+        places = self._held.places(rows) if len(rows) <= self._held.store.num_rows else None
+        return (
+            self._all.take(rows, self._threads) if places is None else self._few.take(places, self._threads)
+        )

@@ -1,0 +1,71 @@
+"""The distinct values of a column that arrives in batches: its categories, or its classes."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from .._containers.frames import arrow_column
+from .._files import FileError, Source
+from .._files.errors import quoted
+from .._labels import Labels
+from ..kernels.jit import Array
+
+_MOST_CLASSES = 65_535
+
+
+def _decoded(values: pa.Array) -> pa.Array:
+    return values.cast(values.type.value_type) if pa.types.is_dictionary(values.type) else values
+
+
+class Levels:
+    """``seen`` holds each value once, a missing one too, in the order of first appearance."""
+
+    def __init__(self, field: pa.Field) -> None:
+        self._name, self.seen = field.name, _decoded(pa.array([], field.type))
+
+    def add(self, values: pa.Array) -> Array:
+        """Note these values, and return their places in ``seen``."""
+        values = _decoded(values)
+        places = pc.index_in(values, self.seen)
+        if places.null_count:
+            self.seen = pa.concat_arrays([self.seen, pc.unique(values.filter(places.is_null()))])
+            places = pc.index_in(values, self.seen)
+        return places.to_numpy()
+
+    @cached_property
+    def _ranks(self) -> Array:
+        return arrow_column(self._name, self.seen).levels()[0]
+
+    def codes(self, values: pa.Array) -> Array:
+        """Once everything is added: the codes that these values have in the whole column."""
+        return self._ranks[self.add(values)]
+
+
+def read_labels(source: Source, batches: Iterable[pa.RecordBatch]) -> Labels:
+    """From batches of cells that hold the target, and together every row."""
+    target = source.target
+    assert target is not None
+    if pa.types.is_nested(kind := source.schema.field(target).type):
+        raise FileError(
+            f"{source.path}: the target {quoted(target)} holds {kind}, not one label for each row"
+        )
+    levels, pieces, start = Levels(source.schema.field(target)), [], 0
+    for cells in batches:
+        values = _decoded(source.values(cells.select([target])).column(0))
+        if (missing := values.is_null(nan_is_null=True)).true_count:
+            raise FileError(
+                f"{source.locate(start + pc.index(missing, True).as_py())}: the label in column "
+                f"{quoted(target)} is missing: remove the row, or give it a label"
+            )
+        pieces.append(levels.add(values).astype(np.min_scalar_type(len(levels.seen))))
+        start += len(values)
+        if len(levels.seen) > _MOST_CLASSES:
+            raise FileError(
+                f"{source.path}: the target {quoted(target)} has over {_MOST_CLASSES:,} different values, "
+                "but resampling needs classes: choose another column, or bin it"
+            )
+    distinct = Labels.read(levels.seen)
+    return Labels(distinct.classes, np.concatenate([distinct.codes.take(places) for places in pieces]))

@@ -1,0 +1,160 @@
+"""Turns a plan into batches of cells."""
+
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, closing
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from .._containers.columns import Column
+from .._containers.table_writer import write_columns
+from .._draws import Positions
+from .._files import Source
+from .._plan import Batch, Part, Plan, Recipe, RowSet, as_array
+from .._provenance import Provenance
+from ..kernels.jit import Array
+from ._excerpt import Excerpt
+from ._space import FileSpace
+
+PROVENANCE = (
+    pa.field("resample_source", pa.int64()),
+    pa.field("resample_neighbor", pa.int64()),
+    pa.field("resample_step", pa.float64()),
+    pa.field("resample_is_synthetic", pa.bool_()),
+)
+# Rows in file order get a pass of their own if they are at least this share of the file.
+_WORTH_A_PASS = 1 / 16
+
+Read = Callable[[], Generator[pa.RecordBatch, None, None]]
+
+
+class Made(Part):
+    """A recipe that is already drawn, as a part."""
+
+    def __init__(self, recipe: Recipe, is_synthetic: bool = False) -> None:
+        self._recipe, self.count, self.is_synthetic = recipe, len(recipe.source), is_synthetic
+
+    def recipe(self, positions: Positions = slice(None)) -> Recipe:
+        return Recipe(*(None if field is None else field[positions] for field in self._recipe))  # type: ignore[arg-type]
+
+
+def with_provenance(cells: pa.Table, part: Part) -> pa.Table:
+    made = Provenance(Plan([part]), part.count)
+    for field, values in zip(
+        PROVENANCE, (made.source, made.neighbor, made.step, made.is_synthetic), strict=True
+    ):
+        cells = cells.append_column(field, pa.array(values))
+    return cells
+
+
+def _parent_rows(recipe: Recipe) -> dict[str, RowSet]:
+    fields = {"source": recipe.source, "neighbor": recipe.neighbor, "donors": recipe.donors}
+    return {name: rows for name, rows in fields.items() if rows is not None}
+
+
+class _Builder:
+    """Builds rows whose parents are in an excerpt."""
+
+    def __init__(self, parents: Excerpt, source: Source, space: FileSpace | None) -> None:
+        self._parents, self._source, self._space = parents, source, space
+
+    @cached_property
+    def _table(self) -> pa.Table:
+        return self._parents.store.between(0, self._parents.store.num_rows).combine_chunks()
+
+    @cached_property
+    def _columns(self) -> list[Column]:
+        assert self._space is not None
+        return self._space.columns(self._table)
+
+    def build(self, part: Made) -> pa.Table | None:
+        """None if a parent is lacking."""
+        store, recipe = self._parents.store, part.recipe()
+        places: dict[str, Array] = {}
+        for name, rows in _parent_rows(recipe).items():
+            if (found := self._parents.places(rows)) is None:
+                return None
+            places[name] = found
+        if not part.is_synthetic:
+            return (store if store.spilled_bytes else self._table).take(places["source"])
+        assert self._space is not None
+        recipe = recipe._replace(**places)
+        if store.spilled_bytes:
+            parents, recipe = recipe.compacted()
+            columns = self._space.columns(store.take(parents))
+        else:
+            columns = self._columns
+        # One thread, since the writer keeps another busy and sets the pace.
+        built = write_columns(columns, self._space.layout, Plan([Made(recipe, is_synthetic=True)]), threads=1)
+        cells = {name: column.to_native() for name, column in zip(self._space.names, built, strict=True)}
+        for name in self._space.numbers:
+            cells[name] = pa.chunked_array([self._source.cells(name, chunk) for chunk in cells[name].chunks])
+        return pa.table(cells)
+
+
+def _ascending_ends(batch: Batch) -> tuple[int, int] | None:
+    """The first and last row of a batch that only copies rows in file order."""
+    if batch.part.is_synthetic or batch.part.classmate is not None:
+        return None
+    rows = batch.recipe().source
+    return (rows[0], rows[-1]) if isinstance(rows, range) or (rows[:-1] < rows[1:]).all() else None
+
+
+def _runs(batches: list[Batch], n_rows: int) -> list[tuple[list[Batch], bool]]:
+    """Consecutive batches, and whether each run of them is best copied in one pass through the file."""
+    runs: list[tuple[list[Batch], bool]] = []
+    before = None
+    for batch in batches:
+        ends = _ascending_ends(batch)
+        if ends is None or before is None or ends[0] <= before[1]:
+            runs.append(([], ends is not None))
+        runs[-1][0].append(batch)
+        before = ends
+    return [
+        (run, ascends and run[-1].span.stop - run[0].span.start >= _WORTH_A_PASS * n_rows)
+        for run, ascends in runs
+    ]
+
+
+def _in_one_pass(run: list[Batch], read: Read) -> Iterator[tuple[pa.Table, Part]]:
+    with closing(read()) as batches:
+        start = stop = 0
+        for batch in run:
+            rows = as_array(batch.recipe().source)
+            while len(rows):
+                while rows[0] >= stop:
+                    cells = pa.table(next(batches))
+                    start, stop = stop, stop + len(cells)
+                here, rows = np.split(rows, [np.searchsorted(rows, stop)])
+                yield cells if len(here) == len(cells) else cells.take(here - start), Made(Recipe(here))
+
+
+def output_rows(
+    batches: list[Batch],
+    source: Source,
+    read: Read,
+    space: FileSpace | None,
+    held: Excerpt,
+    memory_bytes: int,
+) -> Generator[tuple[pa.Table, Part], None, None]:
+    """The cells of these batches in order, a few at a time, with the part that says how they were made."""
+    runs, builder = _runs(batches, source.num_rows), _Builder(held, source, space)
+    with ExitStack() as stack:
+        for place, (run, in_one_pass) in enumerate(runs):
+            if in_one_pass:
+                yield from _in_one_pass(run, read)
+                continue
+            for batch in run:
+                part = Made(batch.recipe(), batch.part.is_synthetic)
+                if (cells := builder.build(part)) is None:
+                    # One more pass fetches the parents of everything that is still to come.
+                    parents = stack.enter_context(Excerpt(source.cell_schema, source.num_rows, memory_bytes))
+                    for later in (b for others, streamed in runs[place:] if not streamed for b in others):
+                        for rows in _parent_rows(later.recipe()).values():
+                            parents.want(rows)
+                    for _ in parents.keeping(read()):
+                        pass
+                    builder = _Builder(parents, source, space)
+                    cells = builder.build(part)
+                yield cells, part

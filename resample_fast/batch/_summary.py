@@ -1,0 +1,80 @@
+"""What a file job did."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from .._text import aligned, class_counts
+
+
+class ColumnSummary(NamedTuple):
+    """How one column was treated, and how it was read from the file.
+
+    Attributes
+    ----------
+    role : {"target", "number", "category", "passthrough", "copied"}
+        "copied" is every column of a sampler that looks at the labels alone.
+    read_as : str
+        Its type, and for a CSV how it is written and how many cells are missing.
+
+    Examples
+    --------
+    >>> ColumnSummary("number", "numbers with a decimal comma").role
+    'number'
+    """
+
+    role: str
+    read_as: str
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The result of :func:`resample_file`. It prints as the command line's report.
+
+    Attributes
+    ----------
+    destination : pathlib.Path
+        The file that was written.
+    sampler : sampler
+        The fitted clone of the sampler.
+    counts_before, counts_after : dict
+        Rows by class.
+    columns : dict of str to ColumnSummary
+        In the file's order.
+    notes : list of str
+        What was detected in the file as a whole.
+    seconds : float
+        How long the job took.
+
+    Examples
+    --------
+    >>> summary = Summary(Path("out.csv"), None, {"no": 9, "yes": 1}, {"no": 9, "yes": 9}, {}, [], 0.1)
+    >>> summary.rows_before, summary.rows_after
+    (10, 18)
+    """
+
+    destination: Path
+    sampler: Any
+    counts_before: dict[Any, int]
+    counts_after: dict[Any, int]
+    columns: dict[str, ColumnSummary]
+    notes: list[str]
+    seconds: float
+
+    @property
+    def rows_before(self) -> int:
+        return sum(self.counts_before.values())
+
+    @property
+    def rows_after(self) -> int:
+        return sum(self.counts_after.values())
+
+    def __str__(self) -> str:
+        columns = [("Column", "Treated as", "Read as"), *((name, *how) for name, how in self.columns.items())]
+        paragraphs = [
+            f"Wrote {self.rows_after:,} rows to {self.destination} in {self.seconds:.1f} s.",
+            *([f"Input: {'; '.join(self.notes)}."] if self.notes else []),
+            aligned(columns, left=3),
+            class_counts(self.counts_before, self.counts_after),
+        ]
+        return "\n\n".join(paragraphs)

@@ -1,0 +1,23 @@
+"""A whole file in memory, for what cannot work a batch at a time."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from .._files import FileError, Source
+from .._labels import Labels
+from ._levels import read_labels
+
+
+def read_whole(
+    source: Source, categorical: Sequence[str], passthrough: Sequence[str]
+) -> tuple[pa.Table, Labels]:
+    """The features, with ``categorical`` as text and without ``passthrough``, and the labels."""
+    dropped = {source.target, *source.index_columns, *map(source.find_column, passthrough)}
+    names = [name for name in source.schema.names if name not in dropped]
+    if not names:
+        raise FileError(f"{source.path} has no column left to predict the target from")
+    batches, listed = list(source.batches()), set(map(source.find_column, categorical))
+    values = source.values(pa.Table.from_batches(batches).select(names))
+    features = {name: values[name].cast(pa.string()) if name in listed else values[name] for name in names}
+    return pa.table(features), read_labels(source, batches)

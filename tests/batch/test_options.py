@@ -1,0 +1,104 @@
+"""Shuffling, provenance, seeds and the summary."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from resample_fast.batch import resample_file
+from resample_fast.combine import SMOTEENN
+from resample_fast.over_sampling import SMOTE, BorderlineSMOTE
+from resample_fast.tables import TableSampler
+from resample_fast.under_sampling import RandomUnderSampler, TomekLinks
+from tests.batch.jobs import ROOMY, TIGHT, assert_same, claims, in_memory, numeric, resampled, saved
+
+
+def test_shuffle_is_seeded_and_the_same_at_any_limit(tmp_path, spills):
+    table, sampler = numeric(3000), SMOTE(random_state=0)
+    shuffled = resampled(tmp_path, table, sampler, shuffle=True, memory_limit=ROOMY)
+    assert not spills
+    assert_same(resampled(tmp_path, table, sampler, shuffle=True, memory_limit=TIGHT // 2), shuffled)
+    assert any("key" in names for names in spills)
+    order = [(name, "ascending") for name in table.column_names]
+    assert_same(shuffled.sort_by(order), in_memory(table, sampler).sort_by(order))
+    assert all(0.4 < tenth.mean() < 0.6 for tenth in np.array_split(shuffled["label"].to_numpy(), 10))
+
+
+def test_shuffle_follows_the_seed_of_a_job_whose_sampler_has_none(tmp_path):
+    outputs = [resampled(tmp_path, numeric(), TomekLinks(), shuffle=True, random_state=s) for s in (1, 1, 2)]
+    assert outputs[0] == outputs[1] != outputs[2]
+
+
+def test_seed_reaches_nested_samplers_and_leaves_the_callers_alone(tmp_path):
+    table, sampler = numeric(), SMOTEENN(smote=SMOTE(k_neighbors=3))
+    expected = in_memory(table, SMOTEENN(smote=SMOTE(k_neighbors=3, random_state=7)))
+    assert_same(resampled(tmp_path, table, sampler, random_state=7), expected)
+    assert sampler.smote.random_state is None
+    assert not hasattr(sampler, "provenance_")
+
+
+@pytest.mark.parametrize(
+    "sampler", [BorderlineSMOTE(kind="borderline-2", random_state=0), SMOTEENN(random_state=0)], ids=repr
+)
+def test_provenance_columns(tmp_path, sampler):
+    table, expected = numeric(), TableSampler(sampler)
+    expected.fit_resample(table.drop(["label"]), table["label"])
+    output = resampled(tmp_path, table, sampler, provenance=True, memory_limit=TIGHT)
+    for name in ("source", "neighbor", "step", "is_synthetic"):
+        np.testing.assert_array_equal(output[f"resample_{name}"], getattr(expected.provenance_, name))
+
+
+def test_provenance_is_shuffled_with_its_rows(tmp_path):
+    table = claims()
+    output = resampled(
+        tmp_path, table, SMOTE(), passthrough="id", provenance=True, shuffle=True, random_state=0
+    )
+    assert output["id"] == table["id"].take(output["resample_source"])
+
+
+def test_summary(tmp_path):
+    path, roles = saved(tmp_path, claims()), {"passthrough": ["ID"], "categorical": ["Zip"]}
+    summary = resample_file(path, tmp_path / "out.csv", target="LABEL", sampler=SMOTE(), **roles)
+    counts = pd.read_parquet(path)["label"].value_counts()
+    assert summary.counts_before == counts.to_dict()
+    assert summary.counts_after == dict.fromkeys(counts.index, counts.max())
+    assert summary.rows_after == len(pd.read_csv(summary.destination))
+    roles = {
+        "id": "passthrough",
+        "label": "target",
+        "filed": "number",
+        "zip": "category",
+        "urgent": "category",
+    }
+    assert {name: summary.columns[name].role for name in roles} == roles
+    assert ["age", "number", "int16"] in [line.split() for line in str(summary).splitlines()]
+
+
+def test_a_stored_pandas_index_is_no_feature(tmp_path):
+    frame = numeric().to_pandas().set_index(np.arange(1500) * 7 % 1501)
+    frame.to_parquet(tmp_path / "in.parquet")
+    resample_file(tmp_path / "in.parquet", tmp_path / "out.parquet", target="label", sampler=TomekLinks())
+    kept = TableSampler(TomekLinks())
+    kept.fit_resample(frame.drop(columns="label"), frame["label"])
+    pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "out.parquet"), frame.iloc[kept.sample_indices_])
+
+
+def test_random_samplers_copy_columns_of_any_kind(tmp_path):
+    table = numeric(200).append_column("tags", [[[row, np.inf] for row in range(200)]])
+    output = resampled(tmp_path, table, RandomUnderSampler(random_state=0), provenance=True)
+    assert output["tags"].to_pylist() == table["tags"].take(output["resample_source"]).to_pylist()
+
+
+def test_csv_cells_keep_their_text(tmp_path):
+    lines = ["id;price;paid;fraud", "007;1,50;no;no", "008;?;yes;no", "009;3,25;no;no", "010;9,50;no;no"]
+    lines += ["011;7,50;yes;yes", "012;8,50;yes;yes"]
+    (tmp_path / "in.csv").write_text("\n".join(lines))
+    sampler = SMOTE(k_neighbors=1, random_state=0)
+    resample_file(
+        tmp_path / "in.csv", tmp_path / "out.csv", target="fraud", sampler=sampler, passthrough="id"
+    )
+    written = (tmp_path / "out.csv").read_text().splitlines()
+    assert written[:7] == lines
+    assert len(written) == 9
+    for identifier, price, *words in (line.split(";") for line in written[7:]):
+        assert identifier in ("011", "012") and words == ["yes", "yes"]
+        assert "," in price and 7.5 < float(price.replace(",", ".")) < 8.5

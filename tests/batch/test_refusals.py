@@ -1,0 +1,94 @@
+"""A job that cannot be done says why, and leaves nothing behind."""
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from sklearn.neighbors import NearestNeighbors
+
+from resample_fast._files.parquet_source import ParquetSource
+from resample_fast.batch import resample_file
+from resample_fast.over_sampling import SMOTE, SVMSMOTE
+from resample_fast.tables import TableSampler
+from resample_fast.under_sampling import EditedNearestNeighbours
+from tests.batch.jobs import TIGHT, claims, numeric, resampled, saved
+
+
+def refused(folder, table, error, match, sampler=None, **options):
+    with pytest.raises(error, match=match):
+        resampled(folder, table, sampler or SMOTE(), **options)
+    assert [path.name for path in folder.iterdir()] == ["in.parquet"]
+
+
+def with_labels(labels):
+    return pa.table({"x": np.linspace(0, 1, len(labels)), "label": labels})
+
+
+@pytest.mark.parametrize(
+    ("sampler", "limit", "match"),
+    [
+        (SVMSMOTE(), TIGHT, "SVMSMOTE holds all 1,500 rows in memory.*works out of core"),
+        (SMOTE(k_neighbors=NearestNeighbors()), TIGHT, "SMOTE holds all 1,500 rows in memory"),
+        (EditedNearestNeighbours(), 20_000, "Keeping track of 1,500 rows.*raise it"),
+        (SMOTE(), "1kB", "Even the smallest job"),
+    ],
+)
+def test_a_small_limit_is_refused_before_any_row_is_read(tmp_path, monkeypatch, sampler, limit, match):
+    monkeypatch.setattr(ParquetSource, "_read_segment", None)
+    refused(tmp_path, numeric(), MemoryError, match, sampler, memory_limit=limit)
+
+
+def test_too_many_categories_name_their_column(tmp_path):
+    with pytest.warns(UserWarning, match="'id' looks like an id"):
+        refused(tmp_path, claims(), MemoryError, "list 'id' in passthrough", memory_limit=250_000)
+
+
+@pytest.mark.parametrize(
+    ("labels", "match"),
+    [
+        ([0, 1] * 400 + [None], "in.parquet, row 801: the label in column 'label' is missing"),
+        ([0.0, np.nan, 1.0], "row 2: the label"),
+        ([0.5, 1.0, 1.0], "continuous"),
+        (["a"] * 3, "more than 1 class"),
+        ([[0], [1]], "not one label for each row"),
+        (np.arange(70_000), "over 65,535 different values"),
+        ([0] * 9 + [1] * 3, "k_neighbors can be at most 2"),
+    ],
+)
+def test_bad_labels(tmp_path, labels, match):
+    refused(tmp_path, with_labels(labels), ValueError, match)
+
+
+def test_infinity_late_in_the_file(tmp_path):
+    table = numeric().append_column("odd", [np.r_[np.zeros(1499), np.inf]])
+    refused(tmp_path, table, ValueError, "column 'odd' has 1 values that are infinity")
+
+
+def test_no_features(tmp_path):
+    refused(tmp_path, numeric().select(["label"]), ValueError, "no column but the target")
+
+
+@pytest.mark.parametrize(
+    ("options", "match"),
+    [
+        ({"memory_limit": "lots"}, "a size such as 800MB"),
+        ({"sampler": TableSampler(SMOTE())}, "without a TableSampler"),
+        ({"sampler": SMOTE(k_neighbors=0)}, "'k_neighbors' parameter"),
+        ({"passthrough": ["absent"]}, "has no column 'absent'"),
+        ({"passthrough": ["x0"], "categorical": ["x0"]}, "listed in both"),
+    ],
+)
+def test_bad_arguments(tmp_path, options, match):
+    refused(tmp_path, numeric(), ValueError, match, **options)
+
+
+def test_a_failed_job_leaves_the_old_output(tmp_path):
+    (tmp_path / "out.parquet").write_text("precious")
+    with pytest.raises(ValueError, match="k_neighbors"):
+        resampled(tmp_path, numeric(), SMOTE(k_neighbors=900))
+    assert (tmp_path / "out.parquet").read_text() == "precious"
+
+
+def test_the_input_is_never_the_output(tmp_path):
+    path = saved(tmp_path, numeric())
+    with pytest.raises(ValueError, match="is the input"):
+        resample_file(path, path, target="label", sampler=SMOTE(), overwrite=True)
