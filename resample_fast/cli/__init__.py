@@ -1,0 +1,5 @@
+"""The ``resample-fast`` command."""
+
+from ._main import main
+
+__all__ = ["main"]

@@ -1,0 +1,48 @@
+"""Runs one command, and turns bad input into one line."""
+
+import importlib
+import sys
+import warnings
+from collections.abc import Sequence
+
+from tqdm import tqdm
+
+from ._parser import PROGRAM, make_parser
+
+
+def _report(level: str, message: object) -> None:
+    tqdm.write(f"{PROGRAM}: {level}: {' '.join(str(message).splitlines())}", sys.stderr)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command line.
+
+    Parameters
+    ----------
+    arguments : list of str, default=None
+        What follows ``resample-fast``. None takes the process's own.
+
+    Returns
+    -------
+    int
+        The exit status: 0, 1 for a job that cannot be done, or 130 after Ctrl-C. Wrong usage exits with 2.
+
+    Examples
+    --------
+    >>> from resample_fast.cli import main
+    >>> main(["resample", "absent.csv", "out.csv", "--target", "fraud"])
+    1
+    """
+    options = make_parser().parse_args(arguments)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _report("warning", message)
+            # Imported only now, so that help is quick and each command needs only its own dependencies.
+            importlib.import_module(f"._{options.command}", __package__).run(options)
+    except (ValueError, OSError, MemoryError, RuntimeError, ImportError) as error:
+        _report("error", error)
+        return 1
+    except KeyboardInterrupt:
+        _report("error", "interrupted")
+        return 130
+    return 0

@@ -1,0 +1,99 @@
+"""The commands and their flags."""
+
+import argparse
+import ast
+import sys
+from typing import Any, NoReturn
+
+from .. import __version__
+from ._methods import METHODS
+
+PROGRAM = "resample-fast"
+CSV_OPTIONS = ("separator", "header", "encoding", "decimal", "day_first")
+_WORDS = {"true": True, "false": False, "none": None}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{PROGRAM}: error: {message} (see {self.prog} --help)\n")
+
+
+def _value(text: str) -> Any:
+    """A Python literal, or else the text itself."""
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError):
+        return _WORDS.get(text.lower(), text)
+
+
+def _parameter(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"expected NAME=VALUE, such as k_neighbors=3: got {text!r}")
+    return name, _value(value)
+
+
+def _names(text: str) -> list[str]:
+    return [name for name in text.split(",") if name]
+
+
+def _add_input(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("source", metavar="IN", help="a CSV file, a Parquet file, or a folder of Parquet parts")
+    add("--target", required=True, metavar="COLUMN", help="the column of labels")
+    columns: dict[str, Any] = {"type": _names, "action": "extend", "default": [], "metavar": "A,B"}
+    add("--passthrough", **columns, help="columns that are no features, such as ids and free text")
+    add("--categorical", **columns, help="columns of numbers that are categories, such as postcodes")
+    add("--seed", type=int, default=0, help="seeds everything random (default: 0)")
+    add("--overwrite", action="store_true", help="replace the output if it exists")
+    switch = argparse.BooleanOptionalAction
+    add("--progress", action=switch, default=sys.stderr.isatty(), help="show bars (default: in a terminal)")
+
+    add = command.add_argument_group(
+        "CSV input", "All but the encoding are detected unless given."
+    ).add_argument
+    add("--separator", type=lambda text: text.replace(r"\t", "\t"), help=r"one character, or \t for a tab")
+    add("--header", action=switch, help="whether the first row of the table names the columns")
+    add("--encoding", default="utf-8", help="utf-8 (default), utf-16 or latin-1")
+    add("--decimal", metavar="MARK", help="the decimal mark: . or ,")
+    add("--day-first", action=switch, help="whether 01/02/2024 is in February")
+
+
+def _add_resample(command: argparse.ArgumentParser) -> None:
+    _add_input(command)
+    add = command.add_argument
+    add("destination", metavar="OUT", help="ends in .parquet, .csv, .tsv, .csv.gz or .tsv.gz")
+    add("--method", choices=METHODS, default="smote", metavar="NAME", help="%(choices)s (default: smote)")
+    add("--strategy", type=_value, help="a ratio such as 0.5, a name such as minority, or \"{'yes': 900}\"")
+    add("--param", type=_parameter, action="append", default=[], metavar="NAME=VALUE", help="of the method")
+    add("--no-scale", dest="scale", action="store_false", help="compare numbers in their own units")
+    add("--memory-limit", metavar="SIZE", help="such as 1GB (default: half of the free memory)")
+    add("--provenance", action="store_true", help="add columns that say where each row comes from")
+    add("--shuffle", action="store_true", help="write the rows in a random order")
+    add("--search", choices=("exact", "approximate"), help="how neighbours are found (default: exact)")
+    add("--scheduler", metavar="ADDRESS", help="run the searches on this Dask cluster")
+
+
+def _add_compare(command: argparse.ArgumentParser) -> None:
+    _add_input(command)
+    add = command.add_argument
+    add("--report", metavar="FILE.html", help="also write one self-contained page with the curves")
+    add("--method", choices=METHODS, action="append", metavar="NAME", help="compare just these; repeatable")
+    add("--folds", type=int, default=5, help="of the cross-validation (default: 5)")
+    add("--positive", metavar="LABEL", help="the class to score (default: the rarest)")
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog=PROGRAM, description="Balance the classes of a table, quickly and exactly.")
+    parser.add_argument("--version", action="version", version=f"{PROGRAM} {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    def command(name: str, purpose: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
+
+    _add_resample(command("resample", "resample a Parquet or CSV file into another, in bounded memory"))
+    _add_compare(command("compare", "cross-validate samplers on a file, against no sampling"))
+    command("demo", "resample real and generated data, and show the time").add_argument(
+        "--rows", type=int, default=100_000, help="of the generated set (default: 100,000)"
+    )
+    return parser

@@ -1,0 +1,21 @@
+"""``resample-fast resample``."""
+
+from argparse import Namespace
+
+from ..batch import resample_file
+from ._methods import make_sampler
+from ._parser import CSV_OPTIONS
+
+_SAME_NAMES = (
+    *("source", "destination", "target", "categorical", "passthrough", "scale", "memory_limit"),
+    *("provenance", "shuffle", "scheduler", "overwrite", "progress", *CSV_OPTIONS),
+)
+
+
+def run(options: Namespace) -> None:
+    flags = {"sampling_strategy": options.strategy, "search": options.search}
+    parameters = dict(options.param) | {name: value for name, value in flags.items() if value is not None}
+    seed = parameters.get("random_state", options.seed)
+    sampler = make_sampler(options.method, parameters, seed)
+    arguments = {name: getattr(options, name) for name in _SAME_NAMES}
+    print(resample_file(**arguments, sampler=sampler, random_state=seed))
