@@ -13,7 +13,7 @@ import numpy as np
 from .distance import Metric
 from .jit import Array, inline, kernel
 from .lanes import WIDTH, fill, higher, load, lower, rounded, store, store_pairs, total
-from .tile import LARGEST_LEAF, NO_KEY, PANEL, PLACE
+from .tile import LARGEST_LEAF, NO_KEY, PANEL, PLACE, QUERIES, RUN
 from .tree import IDENTICAL, Tree
 
 _LEAF_RADIUS = 16384.0
@@ -22,18 +22,23 @@ QUERY_RADIUS = 32000.0
 _UNDERFLOW = 1e-150
 
 
+def make_words(columns: int) -> Array:
+    return np.zeros((columns // RUN + 2, RUN * QUERIES), np.int32)
+
+
 @inline
 def put_on_grid(
     X: Array, position: int, centre: Array, leaf: int, scale: float, numeric: int, words: Array, at: int
 ) -> float:
-    """Round a row into ``words[at]`` and return its squared norm there."""
+    """Round a row into query ``at``'s place in ``words``, and return its squared norm there."""
     squares, factor = fill(0.0), fill(scale)
     for column in range(0, numeric, WIDTH):
         steps = rounded((load(X, position, column, numeric) - load(centre, leaf, column, numeric)) * factor)
-        store_pairs(words, at, column >> 1, steps)
+        store_pairs(words, column >> 3, at * RUN, steps)
         squares = squares + steps * steps
     for column in range(numeric, X.shape[1]):
-        words[at, ((numeric + 1) >> 1) + column - numeric] = np.int32(X[position, column])
+        word = ((numeric + 1) >> 1) + column - numeric
+        words[word // RUN, at * RUN + word % RUN] = np.int32(X[position, column])
     return total(squares)
 
 
@@ -93,7 +98,7 @@ def pack_leaves(X: Array, tree: Tree, leaves: Array, metric: Metric, words: Arra
         for place in range((stop - start + PANEL - 1) // PANEL * PANEL):
             position = positions[min(start + place, stop - 1)]
             norm = put_on_grid(X, position, tree.centre, leaf, scale, numeric, words, 0)
-            words[0, n_words] = math.floor(tree.sign * norm * 0.5)
-            panel, lane = np.uint64(node.first_panel + place // PANEL), np.uint64(place % PANEL)
-            for word in range(np.uint64(n_words + 1)):
-                tree.panels[panel, word * np.uint64(PANEL) + lane] = words[0, word]
+            panel, lane = node.first_panel + place // PANEL, place % PANEL
+            for word in range(n_words):
+                tree.panels[panel, word * PANEL + lane] = words[word // RUN, word % RUN]
+            tree.panels[panel, n_words * PANEL + lane] = math.floor(tree.sign * norm * 0.5)

@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from .distance import Metric, box_distance, distance
-from .grid import QUERY_RADIUS, key_limit, put_on_grid
+from .grid import QUERY_RADIUS, key_limit, make_words, put_on_grid
 from .jit import Array, inline, kernel
 from .lanes import WIDTH, load, store
 from .shortlist import Shortlists, finish, offer, precedes
-from .tile import LARGEST_LEAF, PANEL, PLACE, QUERIES, next_key, score_leaf
+from .tile import PANEL, PLACE, QUERIES, RUN, SCORES, TERMS, next_key, score_leaf
 from .tree import IDENTICAL, Tree
 
 _DONE = -np.inf
@@ -63,11 +63,11 @@ def make_workspace(block: int, columns: int, depth: int) -> Workspace:
         np.empty(block),
         np.empty((depth + 2) * block + 1, np.int64),
         np.empty((depth + 2 + block, 3), np.int64),
-        np.zeros((QUERIES, columns + WIDTH), np.int32),
-        np.zeros((QUERIES, 3), np.int32),
+        make_words(columns),
+        np.zeros((QUERIES, TERMS), np.int32),
         np.empty(QUERIES),
         np.empty(QUERIES, np.int64),
-        aligned(QUERIES, LARGEST_LEAF + 16),
+        aligned(QUERIES, SCORES),
         0.5 * math.sqrt(columns) + 0.01,
     )
 
@@ -86,8 +86,8 @@ def _score(tree: Tree, metric: Metric, space: Workspace, leaf: int, start: int, 
                 break
         else:  # out of any grid's range: every row must pass
             norm = np.nan
-            for word in range(words.shape[1]):
-                words[r, word] = 0
+            for word in range(len(words) * RUN):
+                words[word // RUN, r * RUN + word % RUN] = 0
         space.norms[r] = norm
     panels = (node.stop - node.start + PANEL - 1) // PANEL
     score_leaf(words, terms, tree.panels, node.first_panel, panels, (metric.numeric + 1) >> 1, space.scores)

@@ -19,6 +19,8 @@ LARGEST_LEAF = 1024
 # A *key* is a score whose low bits are replaced by the row's place in its leaf.
 PLACE = LARGEST_LEAF - 1
 NO_KEY = 2**31 - 1
+# The tile's own arrays have fixed widths, so that one register addresses all of its queries.
+RUN, TERMS, SCORES = 4, 3, LARGEST_LEAF + 16
 
 _WORDS, _HALVES = ir.VectorType(I32, _WIDTH), ir.VectorType(I16, 2 * _WIDTH)
 
@@ -57,8 +59,9 @@ def score_leaf(
 ) -> Any:
     """Score ``QUERIES`` queries against ``panels[first:first + count]``.
 
-    ``words[r]`` is query r, negated, with codes after its first ``pairs`` words. ``terms[r]`` is its
-    right shift of the norms, its penalty for a code, and a place for its lowest score.
+    Each row of ``words`` has the next ``RUN`` words of every query: ``pairs`` negated coordinate pairs,
+    then codes. ``terms[r]`` is query r's right shift of the norms, its penalty for a code, and a place
+    for its lowest score.
     """
 
     def codegen(context: Any, builder: Any, signature: Any, args: Any) -> None:
@@ -71,8 +74,10 @@ def score_leaf(
         def accumulate(start: Any, stop: Any, term: Any) -> None:
             with cgutils.for_range(builder, stop, start=start) as word:
                 points = [builder.load(at, align=4) for at in _vectors(builder, panel, word.index)]
+                run = builder.mul(builder.udiv(word.index, I64(RUN)), I64(RUN * QUERIES))
+                first_query = builder.gep(queries, [builder.add(run, builder.urem(word.index, I64(RUN)))])
                 for r in tile:
-                    query = broadcast(queries[r], word.index)
+                    query = broadcast(first_query, I64(r * RUN))
                     for point, variable in zip(points, sums[r], strict=True):
                         _update(builder, variable, builder.add, term(r, query, point))
 
@@ -83,9 +88,10 @@ def score_leaf(
         tile, least = range(QUERIES), _least(builder, builder.icmp_signed)
         length = builder.extract_value(context.make_array(panels)(context, builder, args[2]).shape, 1)
         n_words = builder.sub(builder.udiv(length, I64(PANEL)), I64(1))
-        queries = [row(0, I64(r), n_words) for r in tile]
-        own_terms = [row(1, I64(r), I64(3)) for r in tile]
-        outputs = [row(6, I64(r), builder.mul(args[4], I64(PANEL))) for r in tile]
+        queries, first_terms = row(0, I64(0), I64(RUN * QUERIES)), row(1, I64(0), I64(TERMS))
+        first_scores = row(6, I64(0), builder.mul(args[4], I64(PANEL)))
+        own_terms = [builder.gep(first_terms, [I64(r * TERMS)]) for r in tile]
+        outputs = [builder.gep(first_scores, [I64(r * SCORES)]) for r in tile]
         lowest = [cgutils.alloca_once_value(builder, _constant(NO_KEY)) for _ in tile]
         with cgutils.for_range(builder, args[4]) as loop:
             panel = row(2, builder.add(args[3], loop.index), length)

@@ -48,7 +48,6 @@ class Stream:
         self._draw, self._size, self._chunks = draw, chunk, slices(count, chunk)
         self._states: list[Any] = []
         self._held: dict[int, Array] = {}
-        self._kind = type(generator._bit_generator)
         for number, span in enumerate(self._chunks):
             with _drawing:
                 self._states.append(generator.get_state(legacy=False))
@@ -64,8 +63,9 @@ class Stream:
 
     def _chunk(self, number: int) -> Array:
         if (values := self._held.get(number)) is None:
-            generator = RandomState(self._kind(0))
-            generator.set_state(self._states[number])
+            state = self._states[number]
+            generator = RandomState(getattr(np.random, state["bit_generator"])(0))
+            generator.set_state(state)
             values = self._draw(generator, self._chunks[number])
         return values
 

@@ -194,9 +194,10 @@ class BaseSampler(SamplerMixin, OneToOneFeatureMixin, BaseEstimator):
         """What a subclass's ``_fit_resample`` gets, and whether y was one-hot."""
         data, labels = read(X), Labels.read(y)
         self._read_rows(data)
-        values = data.plain()
-        if not self._takes_any_values and not get_tags(self).input_tags.string:
-            values = check_array(values, accept_sparse=["csr", "csc"], estimator=self)
+        if get_tags(self).input_tags.string:
+            values = X if data.is_frame else data.plain()
+        else:
+            values = check_array(data.plain(), accept_sparse=["csr", "csc"], estimator=self)
         return values, labels.values(), labels.one_hot
 
     def _run_override(self, X: Any, data: Data, labels: Labels, params: dict[str, Any]) -> Any:

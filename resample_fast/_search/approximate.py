@@ -16,6 +16,7 @@ from .index import NOBODY, Block, Settings, absorb, empty_lists, improve_some, p
 
 _SAMPLE = 1024
 _RECALL = 0.96  # on the sample, so that all the queries reach 0.95
+_HOPELESS_RECALL = 0.5  # widening would cost more than it could save
 _SPARE_CANDIDATES = 15
 # A graph's cost for each candidate, fixed and for each word of a row, in words scored by the exact search.
 _CANDIDATE_COST, _CANDIDATE_COST_PER_WORD = 120_000, 2_000
@@ -75,8 +76,11 @@ class ApproximateIndex:
                 self._graph = Graph(self.points, width, self._settings.threads)
             found = self._measured(sample, self._candidates(self._graph, sample, indexed)).distances
             # By distance, so that of equally near rows any will do.
-            if np.mean(np.sort(found)[:, :k] <= truth.distances[:, -1:]) >= _RECALL:
+            recall = np.mean(np.sort(found)[:, :k] <= truth.distances[:, -1:])
+            if recall >= _RECALL:
                 return self._graph
+            if recall < _HOPELESS_RECALL:
+                break
             width *= 2
         return None
 

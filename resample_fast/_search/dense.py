@@ -4,9 +4,8 @@ import numpy as np
 
 from .._threads import run_tasks, shares, slices
 from ..kernels.distance import Metric
-from ..kernels.grid import pack_leaves
+from ..kernels.grid import make_words, pack_leaves
 from ..kernels.jit import Array, frozen
-from ..kernels.lanes import WIDTH
 from ..kernels.search import Queries, aligned, make_workspace, search
 from ..kernels.shortlist import Shortlists
 from ..kernels.tile import LARGEST_LEAF, PANEL, QUERIES
@@ -83,8 +82,7 @@ class DenseIndex:
         tree = Tree(nodes, order, rows, low, high, centre, storage, -1.0 if self._settings.farthest else 1.0)
 
         def pack(some: slice) -> None:
-            words = np.empty((1, self._columns + WIDTH), np.int32)
-            pack_leaves(self._matrix, tree, leaves[some], self._metric, words)
+            pack_leaves(self._matrix, tree, leaves[some], self._metric, make_words(self._columns))
 
         cost, threads = (self._columns + 16) * len(order) / len(leaves), self._settings.threads
         run_tasks(pack, shares(len(leaves), cost, threads), threads)

@@ -220,7 +220,9 @@ def _elected(codes: Array, mates: Array, origins: Array, generator: RandomState)
     leaders, tied = mates.ravel()[starts[leads]], np.bincount(voters[leads])
     entries = tied[origins]
     winners = np.empty(len(origins), np.int64)
-    first_drawn(generator.permutation(entries.sum()), np.repeat(np.arange(len(origins)), entries), winners)
+    narrow = np.int32 if entries.sum() < 2**31 else np.int64
+    generator.shuffle(shuffled := np.arange(entries.sum(), dtype=narrow))
+    first_drawn(shuffled, np.repeat(np.arange(len(origins), dtype=narrow), entries), winners)
     return leaders[(np.cumsum(tied) - tied)[origins] + winners - (np.cumsum(entries) - entries)]
 
 

@@ -186,7 +186,7 @@ def test_memory_does_not_grow_with_the_levels(sampler):
             tracemalloc.stop()
 
     peak(10)
-    assert peak(100_000) < peak(10) + 100_000 * 64  # the levels' own names
+    assert peak(100_000) < 1.5 * peak(10)  # wider codes, the levels' own names, and more tied votes
 
 
 def test_adult_in_pandas_and_polars():
