@@ -91,7 +91,7 @@ def test_no_task_holds_all_of_x_and_the_output_is_lazy():
         while_planning = len(heights)
         lazy.sum().compute()
     assert 0 < while_planning < len(heights)
-    assert max(heights) == 200
+    assert max(heights) <= 2 * 200  # a batch of new rows has two parents each
 
 
 @pytest.mark.parametrize(

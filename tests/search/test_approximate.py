@@ -114,11 +114,13 @@ def test_blocks_merge_graphs_and_queries_from_outside(cheap_graphs, widths):
     np.testing.assert_array_equal(found.rows, again.rows)
 
 
-def test_a_poor_graph_is_widened_and_then_given_up(cheap_graphs, widths, monkeypatch):
+@pytest.mark.parametrize(("hopeless", "tried"), [(0.0, [20, 40]), (1.1, [20])])
+def test_a_poor_graph_is_widened_or_given_up(cheap_graphs, widths, monkeypatch, hopeless, tried):
+    monkeypatch.setattr(approximate, "_HOPELESS_RECALL", hopeless)
     monkeypatch.setattr(approximate, "_CANDIDATE_COST", 4000)
     monkeypatch.setattr(approximate, "_RECALL", 1.1)
     found, exact = both(np.random.RandomState(0).randn(4000, 100))
-    assert widths == [20, 40]
+    assert widths == tried
     np.testing.assert_array_equal(found, exact)
 
 
