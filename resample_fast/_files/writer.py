@@ -16,7 +16,7 @@ from .names import PARQUET_SUFFIXES, format_suffix
 from .parquet_sink import ParquetSink
 from .source import Source
 
-GROUP_BYTES = 32 << 20
+GROUP_BYTES = 16 << 20
 
 
 @contextmanager

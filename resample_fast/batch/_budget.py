@@ -6,17 +6,20 @@ from dataclasses import dataclass
 import duckdb
 import psutil
 
+from .._files import Source
 from .._files.conventions import connect
 
-# Python and its libraries, Numba's compiler, and the batches on their way in and out.
-FIXED_BYTES = 520_000_000
+# Python, its libraries and Numba's compiler.
+FIXED_BYTES = 400_000_000
+# The batches on their way in and out, and what Arrow's allocator keeps of them, at most.
+TRANSIT_BYTES = 240_000_000
 # With less, blocks would be too small to finish in any useful time.
 LEAST_WORKING_BYTES = 32_000_000
 
 
 def limit_in_bytes(limit: int | str | None) -> int:
     if limit is None:
-        return max(psutil.virtual_memory().available // 2, FIXED_BYTES + 4 * LEAST_WORKING_BYTES)
+        return max(psutil.virtual_memory().available // 2, FIXED_BYTES + 2 * TRANSIT_BYTES)
     if not isinstance(limit, str):
         return int(limit)
     try:
@@ -52,6 +55,10 @@ class Budget:
         """What is left once ``size`` is set aside for ``task``."""
         self.require(size + LEAST_WORKING_BYTES, task, way_out)
         return Budget(self.limit, self.reserved + int(size))
+
+    def without_transit(self, source: Source) -> "Budget":
+        batches = source.num_rows / source.batch_rows
+        return self.without(TRANSIT_BYTES * min(1, batches / 2), "Reading and writing this file")
 
     def share(self, fraction: float) -> int:
         return int(self.working * fraction)

@@ -10,12 +10,15 @@ from .._files import RowStore
 from .._plan import RowSet, as_array
 from ..kernels.jit import Array
 
+# Rare rows are joined into blocks, since every block costs something each time that it is read.
+_LEAST_BLOCK_BYTES = 4 << 20
+
 
 class Excerpt(AbstractContextManager["Excerpt"]):
     """``store`` holds the rows in file order. A bit for each row of the file says which are there."""
 
     def __init__(self, schema: pa.Schema, n_rows: int, memory_bytes: int) -> None:
-        self.store = RowStore(schema, memory_bytes)
+        self.store, self._n_rows = RowStore(schema, memory_bytes), n_rows
         self._words = np.zeros(-(-n_rows // 64), "<u8")
         self._rows_before = np.zeros(len(self._words), np.int64)
 
@@ -31,11 +34,17 @@ class Excerpt(AbstractContextManager["Excerpt"]):
         counts = np.bitwise_count(self._words)
         self._rows_before = np.cumsum(counts, dtype=np.int64) - counts
         bits, start = pa.py_buffer(self._words), 0
+        found: list[pa.RecordBatch] = []
+        found_bytes = 0
         for cells in batches:
             wanted = pa.Array.from_buffers(pa.bool_(), len(cells), [None, bits], offset=start)
             if wanted.true_count:
-                self.store.append(cells.filter(wanted))
+                found.append(cells.filter(wanted))
+                found_bytes += found[-1].nbytes
             start += len(cells)
+            if found and (found_bytes >= _LEAST_BLOCK_BYTES or start == self._n_rows):
+                self.store.append(pa.Table.from_batches(found).combine_chunks())
+                found, found_bytes = [], 0
             yield cells
 
     def places(self, rows: RowSet) -> Array | None:

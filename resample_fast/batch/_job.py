@@ -42,7 +42,8 @@ class Job:
         budget: Budget,
         progress: bool,
     ) -> None:
-        self._source, self._sampler, self._budget, self._progress = source, sampler, budget, progress
+        self._source, self._sampler, self._progress = source, sampler, progress
+        self._budget = budget.without_transit(source)
         self._threads = thread_count(getattr(sampler, "n_jobs", None))
         listed = [source.find_column(key) if isinstance(key, str) else key for key in categorical]
         listed = [key for key in listed if key != source.target]
@@ -51,7 +52,7 @@ class Job:
         if len(source.schema) < 2:
             raise FileError(f"{source.path} has no column but the target: there is nothing to resample")
         self._demands = Demands(sampler, len(source.schema) - len(self._passed) - 1)
-        self._demands.check(budget, source.num_rows)
+        self._demands.check(self._budget, source.num_rows)
         # Whole pieces need no copy to be measured, and whole chunks of random numbers are drawn only once.
         source.batch_rows = min(source.batch_rows, PIECE)
         self.batch_rows = min(2 * source.batch_rows, CHUNK)
@@ -84,6 +85,7 @@ class Job:
             for cells in self._source.batches(columns):
                 yield cells
                 advance(len(cells))
+        pa.default_memory_pool().release_unused()  # so that NumPy can have it
 
     def read_labels(self) -> Labels:
         """Also sets aside the memory that the sampler needs for these classes."""

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from .._containers import read
 from .._containers.columns import Column
-from .._containers.frames import arrow_column
 from .._containers.layout import ColumnRows, Layout, checked_numbers, common_dtype
 from .._containers.table_space import ID_ROWS, PIECE, Spread, assign_roles, median, present, set_scales
 from .._files import Source
@@ -39,7 +39,7 @@ class FileSpace:
         features = [name for name in source.schema.names if name != source.target]
         self.names = [*features, source.target]
         head = source.values(source.take(np.arange(min(ID_ROWS, source.num_rows)), features))
-        columns = [arrow_column(name, head[name]) for name in features]
+        columns = read(head).columns()
         numbers, categories = assign_roles(columns, features, categorical, passthrough)
         self.layout = Layout(numbers, categories, common_dtype([columns[place] for place in numbers]))
         self.numbers = [features[place] for place in numbers]
@@ -59,18 +59,16 @@ class FileSpace:
         row_bytes = sum(dtype.itemsize for dtype in self._dtypes.values())
         budget.require(min(PIECE, self._source.num_rows) * row_bytes, f"Measuring {len(spreads):,} columns")
 
-        def measure_column(named: tuple[str, pa.ChunkedArray]) -> None:
-            name, values = named
-            if name in spreads:
-                spreads[name].add(present(checked_numbers(arrow_column(name, values), allow_missing=True)))
-            else:
-                self._levels[name].add(values)
+        def spread(column: Column) -> None:
+            spreads[column.name].add(present(checked_numbers(column, allow_missing=True)))
 
         used = self.numbers + self.categories
         for piece in _pieces(self._source.values(cells.select(used)) for cells in batches):
-            run_tasks(measure_column, zip(used, piece.columns, strict=True), self._threads)
+            run_tasks(spread, read(piece.select(self.numbers)).columns(), self._threads)
+            for name, levels in self._levels.items():
+                levels.add(piece[name])
             left = self._beside_levels(budget)
-        set_scales(self.layout, [spread.deviation for spread in spreads.values()], scale)
+        set_scales(self.layout, [one.deviation for one in spreads.values()], scale)
         self.layout.codes = [levels.codes(levels.seen[:1]) for levels in self._levels.values()]
         gappy = {
             name: spread.count for name, spread in spreads.items() if spread.count < self._source.num_rows
@@ -104,8 +102,8 @@ class FileSpace:
             }
             ends = dict.fromkeys(kept, 0)
             for values in map(self._source.values, reread(list(kept))):
-                for name in kept:
-                    found = present(arrow_column(name, values.column(name)).numbers)
+                for column in read(values).columns():
+                    name, found = column.name, present(column.numbers)
                     kept[name][ends[name] : ends[name] + len(found)] = found
                     ends[name] += len(found)
             for name in ends:
@@ -114,7 +112,8 @@ class FileSpace:
     def columns(self, cells: pa.Table | pa.RecordBatch) -> list[Column]:
         """By place in ``names``: the numbers as typed values, and the rest as the cells that they are."""
         values = self._source.values(cells.select(self.numbers))
-        return [arrow_column(n, (values if n in self._dtypes else cells).column(n)) for n in self.names]
+        mixed = {name: (values if name in self._dtypes else cells).column(name) for name in self.names}
+        return read(pa.table(mixed)).columns()
 
     @property
     def unscaled_dtype(self) -> np.dtype:

@@ -1,9 +1,11 @@
 """Runs one command, and turns bad input into one line."""
 
+import gc
 import importlib
 import sys
 import warnings
 from collections.abc import Sequence
+from types import ModuleType
 
 from tqdm import tqdm
 
@@ -12,6 +14,18 @@ from ._parser import PROGRAM, make_parser
 
 def _report(level: str, message: object) -> None:
     tqdm.write(f"{PROGRAM}: {level}: {' '.join(str(message).splitlines())}", sys.stderr)
+
+
+def _load(command: str, own_process: bool) -> ModuleType:
+    """Imported only now, so that help is quick and each command needs only its own dependencies."""
+    if not own_process:
+        return importlib.import_module(f"._{command}", __package__)
+    # Searching the libraries' objects for garbage, as they load and again at exit, takes a third of a second.
+    gc.disable()
+    module = _load(command, own_process=False)
+    gc.freeze()
+    gc.enable()
+    return module
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -37,8 +51,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _report("warning", message)
-            # Imported only now, so that help is quick and each command needs only its own dependencies.
-            importlib.import_module(f"._{options.command}", __package__).run(options)
+            _load(options.command, own_process=arguments is None).run(options)
     except (ValueError, OSError, MemoryError, RuntimeError, ImportError) as error:
         _report("error", error)
         return 1

@@ -8,6 +8,7 @@ from resample_fast.batch import _budget
 def miniature(monkeypatch):
     """Lets a small file need many batches, and a limit of a few hundred kB make it spill."""
     monkeypatch.setattr(_budget, "FIXED_BYTES", 0)
+    monkeypatch.setattr(_budget, "TRANSIT_BYTES", 0)
     monkeypatch.setattr(_budget, "LEAST_WORKING_BYTES", 10_000)
     monkeypatch.setattr(source, "BATCH_BYTES", 24_000)
     monkeypatch.setattr(row_store, "BLOCK_BYTES", 8_000)
