@@ -3,7 +3,7 @@
 import json
 from bisect import bisect_right
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import accumulate
 from pathlib import Path
 
@@ -13,10 +13,13 @@ import pyarrow.parquet as pq
 from .errors import FileError, first_line, quoted
 from .names import require_distinct
 from .parquet_parts import list_parts, partition_columns
+from .row_store import RowStore
 from .source import Source, rows_per_batch
 
 # With a buffer, and without pre_buffer, Arrow reads page by page instead of loading a whole row group.
 COLUMN_BUFFER_BYTES = 1 << 16
+# While a column is read, its page and its dictionary are held, stored and decoded. Each is about 1 MB.
+COLUMN_PAGE_BYTES = 3_500_000
 
 
 class ParquetSource(Source):
@@ -52,6 +55,7 @@ class ParquetSource(Source):
             raise FileError(f"{path} has no rows")
         self._bounds = list(accumulate((group.num_rows for group in groups), initial=0))
         self.batch_rows = rows_per_batch(max(map(_row_bytes, groups)))
+        self.buffer_bytes = self._bytes_for_all_columns = max(map(_page_bytes, groups))
         self.target = None if target is None else self.find_column(target)
         self.notes = [f"{len(self._parts)} Parquet parts"] if len(self._parts) > 1 else []
 
@@ -65,6 +69,24 @@ class ParquetSource(Source):
         return f"{self._parts[part]}, row {row - rows_before + 1}"
 
     def _read_segment(self, segment: int, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+        at_once = max(1, len(self.schema) * self.buffer_bytes // self._bytes_for_all_columns)
+        if len(schema) <= at_once:
+            yield from self._read_columns(segment, schema)
+            return
+        with ExitStack() as stack:
+            stores = []
+            for first in range(0, len(schema), at_once):
+                some = pa.schema(list(schema)[first : first + at_once])
+                stores.append(stack.enter_context(RowStore(some, memory_bytes=0)))
+                for batch in self._read_columns(segment, some):
+                    stores[-1].append(batch)
+            for start in range(0, stores[0].num_rows, self.batch_rows):
+                tables = [store.between(start, start + self.batch_rows) for store in stores]
+                # Copied, so that a batch that is kept does not keep its neighbours mapped.
+                columns = [pa.concat_arrays(column.chunks) for table in tables for column in table.columns]
+                yield pa.RecordBatch.from_arrays(columns, schema=schema)
+
+    def _read_columns(self, segment: int, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
         part, group = self._row_groups[segment]
         stored = [name for name in schema.names if name not in self._partitions]
         with _opened(self._parts[part], self._footers[part]) as file:
@@ -87,6 +109,11 @@ def _opened(part: Path, footer: pq.FileMetaData | None = None) -> Iterator[pq.Pa
             yield pq.ParquetFile(file, metadata=footer, buffer_size=COLUMN_BUFFER_BYTES, pre_buffer=False)
         except (pa.ArrowInvalid, OSError) as error:
             raise FileError(f"{part} is truncated, damaged or not Parquet: {first_line(error)}") from error
+
+
+def _page_bytes(group: pq.RowGroupMetaData) -> int:
+    columns = map(group.column, range(group.num_columns))
+    return sum(min(3 * column.total_uncompressed_size, COLUMN_PAGE_BYTES) for column in columns)
 
 
 def _row_bytes(group: pq.RowGroupMetaData) -> float:

@@ -27,6 +27,9 @@ class Source(ABC):
         The columns as `batches` and `take` give them.
     batch_rows : int
         The most rows in a batch, at first about 16 MB of cells. Set it to change that.
+    buffer_bytes : int
+        About what the reader's pages take, which grows with the columns. Set it lower to have a few
+        columns read at a time, through a temporary file.
     target : str or None
         The file's spelling of the target that was asked for.
     index_columns : list of str
@@ -39,6 +42,7 @@ class Source(ABC):
     schema: pa.Schema
     cell_schema: pa.Schema
     batch_rows: int
+    buffer_bytes = 0
     target: str | None
     index_columns: list[str]
     notes: list[str]

@@ -29,7 +29,7 @@ from ..tables import TableSampler
 from ._budget import whole_budget
 from ._job import Job
 from ._output import PROVENANCE, with_provenance
-from ._summary import ColumnSummary, Summary
+from ._summary import ColumnSummary, Summary, counts_by_label
 
 _TEXT = instance("a str", str)
 _NAMES = _TEXT | Rule("a list of names", lambda v: COLUMNS.accepts(v) and all(map(_TEXT.accepts, v)))
@@ -143,6 +143,8 @@ def resample_file(
     )
     sampler, budget = _prepared(sampler, random_state, progress), whole_budget(memory_limit)
     check_destination(destination, source, overwrite=overwrite)
+    if scheduler is not None:
+        from .. import distributed  # noqa: F401 (a missing extra is reported before the first pass)
     categorical, passthrough = ([v] if isinstance(v, str) else list(v) for v in (categorical, passthrough))
     if not categorical and COLUMNS.accepts(own := getattr(sampler, "categorical_features", "auto")):
         categorical = list(own)
@@ -172,12 +174,10 @@ def resample_file(
                 for cells in shuffler.batches(job.batch_rows):
                     write(cells)
                     advance(len(cells))
-    classes = labels.classes.tolist()
     return Summary(
         Path(destination),
         sampler,
-        dict(zip(classes, labels.counts.tolist(), strict=True)),
-        dict(zip(classes, labels.after(plan).counts.tolist(), strict=True)),
+        *counts_by_label(labels, plan),
         {name: ColumnSummary(job.role(name), table.describe(name)) for name in table.schema.names},
         table.notes,
         time.perf_counter() - started,

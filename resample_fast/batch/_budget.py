@@ -13,6 +13,8 @@ from .._files.conventions import connect
 FIXED_BYTES = 400_000_000
 # The batches on their way in and out, and what Arrow's allocator keeps of them, at most.
 TRANSIT_BYTES = 240_000_000
+# How much of that is for the pages that are being decoded, which is enough for some 30 columns.
+USUAL_BUFFER_BYTES = 110_000_000
 # With less, blocks would be too small to finish in any useful time.
 LEAST_WORKING_BYTES = 32_000_000
 
@@ -27,6 +29,15 @@ def limit_in_bytes(limit: int | str | None) -> int:
             return database.execute("SELECT parse_formatted_bytes(?)", [limit]).fetchall()[0][0]
     except duckdb.Error:
         raise ValueError(f"the memory limit must be a size such as 800MB or 2GiB: got {limit!r}") from None
+
+
+def fit_reader(source: Source, budget: "Budget") -> int:
+    """Limit the reader's buffers; return what reading this file and writing another may then take."""
+    usual = int(TRANSIT_BYTES * min(1, source.num_rows / source.batch_rows / 2))
+    spare = max(0, budget.working - usual)
+    if source.buffer_bytes > USUAL_BUFFER_BYTES + spare // 2:
+        source.buffer_bytes = USUAL_BUFFER_BYTES
+    return usual + max(0, source.buffer_bytes - USUAL_BUFFER_BYTES)
 
 
 def _megabytes(size: float) -> str:
@@ -47,7 +58,7 @@ class Budget:
     def require(self, size: float, task: str, way_out: str = "") -> None:
         if size > self.working:
             raise MemoryError(
-                f"{task} needs about {_megabytes(self.reserved + size)}, but the memory limit is "
+                f"{task} needs at least {_megabytes(self.reserved + size)}, but the memory limit is "
                 f"{_megabytes(self.limit)}: raise it{way_out}"
             )
 
@@ -55,10 +66,6 @@ class Budget:
         """What is left once ``size`` is set aside for ``task``."""
         self.require(size + LEAST_WORKING_BYTES, task, way_out)
         return Budget(self.limit, self.reserved + int(size))
-
-    def without_transit(self, source: Source) -> "Budget":
-        batches = source.num_rows / source.batch_rows
-        return self.without(TRANSIT_BYTES * min(1, batches / 2), "Reading and writing this file")
 
     def share(self, fraction: float) -> int:
         return int(self.working * fraction)

@@ -18,7 +18,7 @@ from .._plan import Keep, Part, Plan
 from .._rows import DenseRows, RowSource, UnreadRows
 from .._threads import thread_count
 from ..base import make_plan
-from ._budget import Budget
+from ._budget import Budget, fit_reader
 from ._demands import Demands
 from ._excerpt import Excerpt
 from ._file_rows import FileRows
@@ -43,7 +43,9 @@ class Job:
         progress: bool,
     ) -> None:
         self._source, self._sampler, self._progress = source, sampler, progress
-        self._budget = budget.without_transit(source)
+        transit = fit_reader(source, budget)
+        self._budget = budget.without(transit, "Reading and writing this file")
+        self._writing_bytes = max(0, transit - max(source.buffer_bytes, transit // 2))
         self._threads = thread_count(getattr(sampler, "n_jobs", None))
         listed = [source.find_column(key) if isinstance(key, str) else key for key in categorical]
         listed = [key for key in listed if key != source.target]
@@ -132,7 +134,10 @@ class Job:
             unread = UnreadRows(len(labels), 0)
             unread.block_rows = CHUNK  # so that the plan does not hold its random numbers
             return make_plan(self._sampler, unread, labels)
-        block_rows = max(1, self._budget.share(1 / 2) // self._demands.block_row_bytes)
+        # Nothing is written during a search, which frees the writer's part of the transit.
+        block_rows = max(
+            1, (self._budget.share(1 / 2) + self._writing_bytes) // self._demands.block_row_bytes
+        )
         read, memory = partial(self._read, "Reading features"), self._budget.share(3 / 8)
         with ExitStack() as stack:
             rows: RowSource = stack.enter_context(

@@ -68,6 +68,7 @@ class FileSpace:
             for name, levels in self._levels.items():
                 levels.add(piece[name])
             left = self._beside_levels(budget)
+            del piece  # before the next is read
         set_scales(self.layout, [one.deviation for one in spreads.values()], scale)
         self.layout.codes = [levels.codes(levels.seen[:1]) for levels in self._levels.values()]
         gappy = {

@@ -4,7 +4,25 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from .._labels import Labels
+from .._plan import Plan, as_index
 from .._text import aligned, class_counts
+
+
+def counts_by_label(labels: Labels, plan: Plan) -> tuple[dict[Any, int], dict[Any, int]]:
+    """Before and after. The output's labels are counted by the batch, as they may not fit in memory."""
+    after = np.zeros_like(labels.counts)
+    for batch in plan.batches():
+        if batch.part.classmate is None:
+            after += np.bincount(labels.codes[as_index(batch.recipe().source)], minlength=len(after))
+        else:
+            after[labels.codes[batch.part.classmate]] += batch.span.stop - batch.span.start
+    classes = labels.classes.tolist()
+    return dict(zip(classes, labels.counts.tolist(), strict=True)), dict(
+        zip(classes, after.tolist(), strict=True)
+    )
 
 
 class ColumnSummary(NamedTuple):

@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import io
 import sys
 import warnings
 from collections.abc import Sequence
@@ -48,11 +49,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     1
     """
     options = make_parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(
+            errors="backslashreplace"
+        )  # a name that the terminal cannot show is no failure
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _report("warning", message)
             _load(options.command, own_process=arguments is None).run(options)
-    except (ValueError, OSError, MemoryError, RuntimeError, ImportError) as error:
+    except (ValueError, TypeError, OSError, MemoryError, RuntimeError, ImportError) as error:
         _report("error", error)
         return 1
     except KeyboardInterrupt:

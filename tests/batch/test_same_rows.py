@@ -134,3 +134,33 @@ def test_features_spill_only_for_a_search_of_all_rows(tmp_path, spills, sampler,
     path = saved(tmp_path, numeric(6000, weights=(0.99, 0.01)))
     resample_file(path, tmp_path / "out.parquet", target="label", sampler=sampler, memory_limit=200_000)
     assert bool(spills) == reads_all_features
+
+
+@pytest.mark.parametrize("label_type", [pa.bool_(), pa.float32(), pa.dictionary(pa.int32(), pa.string())])
+def test_rarer_types(tmp_path, label_type):
+    base = numeric(600)
+    x = base["x0"].to_numpy()
+    ticks = pa.array((1e6 + 1e5 * x).astype(np.int64), mask=np.arange(600) > 520)
+    labels = base["label"].cast(pa.string()) if pa.types.is_dictionary(label_type) else base["label"]
+    table = pa.table(
+        {
+            "moment": ticks.cast(pa.timestamp("ms", "Europe/Paris")),
+            "wait": ticks.cast(pa.duration("us")),
+            "clock": pa.array(np.arange(600) % 3).cast(pa.time64("us")),
+            "huge": np.uint64(2**63) + np.abs(1e5 * x).astype(np.uint64),
+            "nothing": pa.nulls(600),
+            "word": pa.array(np.where(x > 0, "up", "down"), pa.large_string()),
+            "grade": np.where(x > 1, np.nan, np.sign(x)),
+            "label": labels.cast(label_type),
+        }
+    )
+    sampler = combine.SMOTETomek(random_state=0)
+    output = resampled(tmp_path, table, sampler, categorical=["grade"], memory_limit=TIGHT)
+    assert_same(output, in_memory(table, sampler, categorical=["grade"]))
+
+
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_a_sampler_that_keeps_nothing_writes_an_empty_table(tmp_path, shuffle):
+    sampler = under.RandomUnderSampler(sampling_strategy={0: 0, 1: 0})
+    output = resampled(tmp_path, numeric(100), sampler, shuffle=shuffle)
+    assert output == numeric(100)[:0]

@@ -95,3 +95,13 @@ def test_unusable_files(tmp_path):
         path.write_bytes(damaged)
         with pytest.raises(FileError, match=r"in\.parquet is truncated, damaged or not Parquet"):
             values_of(path)
+
+
+def test_small_buffers_read_a_few_columns_at_a_time(tmp_path):
+    words = pa.array(["a", None, "b", "c"] * 25).dictionary_encode()
+    table = pa.table({**{f"x{i}": range(i, i + 100) for i in range(6)}, "word": words})
+    pq.write_table(table, tmp_path / "in.parquet", row_group_size=60)
+    source = open_source(tmp_path / "in.parquet")
+    source.batch_rows, source.buffer_bytes = 17, source.buffer_bytes // 3
+    assert cells_of(source).to_pydict() == table.to_pydict()
+    assert max(map(len, source.batches())) == 17
