@@ -78,7 +78,7 @@ def search(
             factor = 2.0 * sign * value
             for entry in range(np.uint64(postings.starts[column]), np.uint64(postings.starts[column + 1])):
                 scores[np.uint64(postings.columns[entry])] -= factor * postings.values[entry]
-        offset = (rounding - sign) * own_norm + 1e-300
+        offset = (rounding - sign) * own_norm + 1e-300 if own_norm < np.inf else np.inf
         limit = lists.distances[query, -1] + offset
         for first in range(0, len(scores), _STRETCH):
             stretch, passing = range(np.uint64(first), np.uint64(min(first + _STRETCH, len(scores)))), 0

@@ -3,43 +3,29 @@
 Ours implement ``_plan``. Yours override ``_fit_resample(X, y)``, which gets and returns arrays.
 """
 
-import dataclasses
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin
-from sklearn.utils import InputTags, Tags, TargetTags, check_array, get_tags
+from sklearn.utils import Tags, TargetTags, check_array, get_tags
 
 from . import _routing  # noqa: F401
 from ._containers import Data, read
+from ._containers.restore import restore
 from ._labels import Labels
 from ._params import BOOLEAN, CALLABLE, MAPPING, NONE, Rule, check_params
 from ._plan import Plan
 from ._provenance import Provenance
 from ._rows import RowSource
 from ._strategy import OVER, UNTARGETED, by_label, resolve
+from ._tags import FrameInputTags, SamplerTags, TagsOfSampler
 from ._threads import thread_count
 
 __all__ = ["BaseSampler", "FunctionSampler", "SamplerMixin", "is_sampler"]
 
 Targets = dict[int, int]
 _SURELY_FITS = 1 << 28
-
-
-@dataclasses.dataclass
-class SamplerTags:
-    sample_indices: bool = False
-
-
-@dataclasses.dataclass
-class _InputTags(InputTags):
-    dataframe: bool = True
-
-
-@dataclasses.dataclass
-class _Tags(Tags):
-    sampler_tags: SamplerTags | None = None
 
 
 class _SampleIndices:
@@ -94,7 +80,7 @@ class BaseSampler(SamplerMixin, OneToOneFeatureMixin, BaseEstimator):
         """Check the input and work out ``sampling_strategy_``, without resampling."""
         data, labels = self._read(X, y)
         self._read_rows(data)
-        self._resolve(labels)
+        BaseSampler._resolve(self, labels)
         return self
 
     def fit_resample(self, X: Any, y: Any, **params: Any) -> Any:
@@ -119,7 +105,9 @@ class BaseSampler(SamplerMixin, OneToOneFeatureMixin, BaseEstimator):
             return self._run_override(X, data, labels, params)
         if params:
             raise TypeError(f"{type(self).__name__}.fit_resample takes no argument {next(iter(params))!r}.")
-        plan = self._plan_data(data, labels)
+        return self._write(data, labels, self._plan_data(data, labels))
+
+    def _write(self, data: Data, labels: Labels, plan: Plan) -> tuple[Any, Any]:
         index = data.index_of(plan) if self._keeps_index else None
         output = data.write(plan, self._threads(), index), labels.write(plan, index)
         plan.forget()
@@ -130,10 +118,7 @@ class BaseSampler(SamplerMixin, OneToOneFeatureMixin, BaseEstimator):
         data, labels = read(X), Labels.read(y)
         wanted = self.sampling_strategy_ if self._sampling_type not in UNTARGETED else {}
         targets = {code: wanted[label] for code, label in enumerate(labels.classes) if label in wanted}
-        plan = self._plan_for(self._read_rows(data), labels, targets)
-        output = data.write(plan, self._threads()), labels.write(plan)
-        plan.forget()
-        return output
+        return self._write(data, labels, self._plan_for(self._read_rows(data), labels, targets))
 
     def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
         """Decide the output; ``targets`` is ``sampling_strategy_`` by class code."""
@@ -157,8 +142,13 @@ class BaseSampler(SamplerMixin, OneToOneFeatureMixin, BaseEstimator):
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         data = read(X)
-        if 0 in data.shape or len(data.shape) < 2 or (len(data.shape) > 2 and not self._takes_any_values):
-            check_array(np.broadcast_to(0.0, data.shape), estimator=self)  # raises scikit-learn's usual error
+        if len(data.shape) < 2 or (len(data.shape) > 2 and not self._takes_any_values):
+            raise ValueError(
+                f"Expected 2D array or table, but X has shape {data.shape}. "
+                "Reshape your data to rows by columns."
+            )
+        if 0 in data.shape:
+            check_array(np.empty(data.shape), estimator=self)  # raises scikit-learn's usual error
         labels = Labels.read(y)
         if len(labels) != data.shape[0]:
             raise ValueError(
@@ -206,19 +196,25 @@ class BaseSampler(SamplerMixin, OneToOneFeatureMixin, BaseEstimator):
         self.__dict__.pop("sample_indices_", None)
         self.provenance_ = None
         X_out, y_out, *extra = self._fit_resample(values, y, **params)
-        # A parent's plan is no guide, as the subclass may have changed its input or its output.
-        self.provenance_ = None
-        indices = vars(self).get("sample_indices_")
-        if indices is not None and len(indices) == len(y_out):
-            self.provenance_ = Provenance(Plan.keeping(np.arange(len(labels))[indices]), len(labels))
-        return data.wrap(X_out), labels.wrap(y_out), *extra
+        if hasattr(self, "sample_indices_"):
+            self.sample_indices_ = self.sample_indices_  # a parent's, kept beyond its plan
+        # That plan is no guide, as the subclass may have changed its input or its output.
+        plan = _declared_plan(self, y, y_out)
+        self.provenance_ = None if plan is None else Provenance(plan, len(labels))
+        X_out = restore(data, values, X_out, None if plan is None else plan.sources())
+        y_out = labels.wrap(y_out)
+        if hasattr(X_out, "iloc") and hasattr(y_out, "iloc"):
+            y_out.index = X_out.index
+        return X_out, y_out, *extra
 
     def __sklearn_tags__(self) -> Tags:
         anything = self._takes_any_values
-        return _Tags(
+        return TagsOfSampler(
             estimator_type="sampler",
             target_tags=TargetTags(required=True),
-            input_tags=_InputTags(sparse=True, string=anything, allow_nan=anything, three_d_array=anything),
+            input_tags=FrameInputTags(
+                sparse=True, string=anything, allow_nan=anything, three_d_array=anything
+            ),
             sampler_tags=SamplerTags(self._has_sample_indices),
         )
 
@@ -249,14 +245,23 @@ def make_plan(sampler: Any, rows: RowSource, labels: Labels) -> Plan:
         check_params(sampler)
         sampler.n_features_in_ = rows.n_columns
         return sampler._plan_for(rows, labels, sampler._resolve(labels))
-    y_out = sampler.fit_resample(rows.matrix(rows.everything), labels.values())[1]
-    indices = getattr(sampler, "sample_indices_", None)
-    if indices is None or len(indices) != len(y_out):
+    X, y = rows.matrix(rows.everything), labels.values()
+    X_out, y_out = sampler.fit_resample(X, y)[:2]
+    plan = _declared_plan(sampler, y, y_out)
+    if plan is None or X_out.shape[1:] != X.shape[1:] or (X[plan.sources()] != X_out).sum():
         raise TypeError(
             f"{type(sampler).__name__} does not say where its rows come from, which is needed here: "
-            "use one of resample_fast's own samplers, or set sample_indices_."
+            "use one of resample_fast's own samplers, or one that only chooses rows and sets sample_indices_."
         )
-    return Plan.keeping(np.arange(len(labels))[indices])
+    return plan
+
+
+def _declared_plan(sampler: Any, y: Any, y_out: Any) -> Plan | None:
+    """The plan that a sampler's ``sample_indices_`` declares, if the labels bear it out."""
+    indices = np.asarray(getattr(sampler, "sample_indices_", None))
+    if indices.ndim != 1 or indices.dtype.kind not in "iu" or (indices >= len(y)).any():
+        return None
+    return Plan.keeping(indices % len(y)) if np.array_equal(np.asarray(y)[indices], y_out) else None
 
 
 def is_sampler(estimator: Any) -> bool:

@@ -7,7 +7,7 @@ from sklearn.utils import Tags
 
 from ._containers import Data
 from ._containers.arrays import SparseData
-from ._containers.table_space import table_layout
+from ._containers.table_space import assign_roles, table_layout
 from ._labels import Labels
 from ._params import BOOLEAN, COLUMNS, has_methods, instance, one_of
 from ._plan import Plan
@@ -92,10 +92,9 @@ class TableSampler(BaseSampler):
             raise TypeError(
                 "TableSampler takes tables, not sparse matrices: give those to the sampler itself."
             )
-        columns, categorical = data.columns(), self.categorical
-        if isinstance(categorical, str):
-            categorical = getattr(self.sampler, "categorical_features", categorical)
-        layout = table_layout(columns, data.names, categorical, self.passthrough, self.scale, self._threads())
+        columns = data.columns()
+        roles = assign_roles(columns, data.names, self.categorical, self.passthrough, self.sampler)
+        layout = table_layout(columns, *roles, self.scale, self._threads())
         used = {*layout.numbers, *layout.categories}
         self.numeric_columns_ = [columns[place].name for place in layout.numbers]
         self.categorical_columns_ = [columns[place].name for place in layout.categories]

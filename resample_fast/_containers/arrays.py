@@ -12,7 +12,7 @@ from .._threads import run_tasks, shares
 from .._write import write_dense, write_sparse
 from ..kernels.distance import all_finite
 from ..kernels.jit import Array, frozen
-from .columns import Column, NumpyColumn
+from .columns import EXACT_IN_FLOAT, Column, NumpyColumn
 from .data import Data
 from .layout import Layout, checked_numbers, refuse_non_finite
 
@@ -35,7 +35,14 @@ def _as_array(values: Any) -> Array:
         # NumPy turns the numbers in a row of mixed types into text.
         objects = np.array(values, object)
         return array if all(isinstance(cell, str | bytes) for cell in objects.flat) else objects
+    if isinstance(values, list | tuple) and array.dtype.kind == "f" and _may_have_rounded(array):
+        return np.array(values, object)
     return array
+
+
+def _may_have_rounded(floats: Array) -> bool:
+    """Whether an integer among the values could have been too large for a float."""
+    return bool((np.abs(floats) >= EXACT_IN_FLOAT).any())
 
 
 class ArrayData(Data):
@@ -68,14 +75,18 @@ class ArrayData(Data):
         return ArrayData(self._array[:, 0], self._is_list)
 
     def numeric_rows(self, threads: int) -> RowSource:
+        if self._array.dtype.kind in "mM":
+            self._name_the_bad_column()
         if self._array.dtype.kind not in "biuf":
             try:
-                self._array = check_array(self._array, dtype=np.float64, ensure_all_finite=False)
+                floats = check_array(self._array, dtype=np.float64, ensure_all_finite=False)
             except ValueError:
-                if self._array.dtype.kind == "c":
-                    raise
-                self._name_the_bad_column()
+                if self._array.dtype.kind != "c":
+                    self._name_the_bad_column()
                 raise
+            if _may_have_rounded(floats):
+                return super().numeric_rows(threads)
+            self._array = floats
         if not is_finite(self._array, threads):
             self._name_the_bad_column()
         return DenseRows(self._array)
@@ -129,6 +140,8 @@ class SparseData(Data):
         matrix = self._matrix
         if matrix.dtype.kind == "c":
             raise ValueError("Complex data not supported.")
+        if matrix.dtype == np.longdouble != np.float64:
+            raise ValueError("Sparse long doubles are not supported: call X.astype('float64').")
         if matrix.nnz and not is_finite(matrix.data, threads):
             place = int(matrix.indices[~np.isfinite(matrix.data)].min())
             values = matrix.data[matrix.indices == place]

@@ -13,6 +13,8 @@ import numpy as np
 from .._plan import Plan
 from ..kernels.jit import Array
 
+EXACT_IN_FLOAT = 2**53  # every integer below it
+
 
 class Kind(StrEnum):
     NUMBER = "number"
@@ -96,6 +98,11 @@ class Column(ABC):
         return ranks[codes], levels[order]
 
 
+def as_decimals(values: Array, places: int) -> list[Decimal]:
+    """From each float's shortest digits, not from its binary expansion."""
+    return [Decimal(f"{Decimal(repr(value)):.{places}f}") for value in values.tolist()]
+
+
 def _is_missing(value: Any) -> bool:
     # pandas' NA is neither equal nor unequal to itself.
     return value is None or type(value).__name__ == "NAType" or bool(value != value)
@@ -131,7 +138,8 @@ class NumpyColumn(Column):
             held_types = set(map(type, present))
             for types, kind, holder in _OBJECT_KINDS:
                 if len(present) and all(issubclass(held, types) for held in held_types):
-                    return kind, np.dtype(holder), present[0]
+                    too_large = holder is np.int64 and max(map(abs, present)) >= 2**63
+                    return kind, np.dtype(float if too_large else holder), present[0]
         return Kind.TEXT, dtype, None
 
     @cached_property
@@ -204,7 +212,7 @@ class NumpyColumn(Column):
                 for held in self.values[~self._missing_objects]
                 if isinstance(held, Decimal)
             )
-            return np.array([Decimal(f"{value:.{max(places, 0)}f}") for value in values], object)
+            return np.array(as_decimals(values, max(places, 0)), object)
         if getattr(example, "tzinfo", None):
             return np.array(
                 [m.replace(tzinfo=datetime.UTC).astimezone(example.tzinfo) for m in values.tolist()]

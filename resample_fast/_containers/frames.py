@@ -9,7 +9,7 @@ import numpy as np
 
 from .._write import cast
 from ..kernels.jit import Array
-from .columns import Column, Kind, Numbers, NumpyColumn
+from .columns import Column, Kind, Numbers, NumpyColumn, as_decimals
 from .data import Data
 
 
@@ -33,15 +33,36 @@ def arrow_column(name: Any, array: Any) -> Column:
     return NarwhalsColumn(name, as_narwhals(array))
 
 
+def _everyday_type(kind: Any) -> Any:
+    """An Arrow type with the same values, which narwhals and Arrow's own functions all handle."""
+    arrow = sys.modules["pyarrow"]
+    if arrow.types.is_decimal(kind) and kind.precision <= 38:
+        return arrow.decimal128(kind.precision, kind.scale)
+    if arrow.types.is_date64(kind):
+        return arrow.date32()
+    if arrow.types.is_string_view(kind):
+        return arrow.large_string()
+    binaries = (arrow.types.is_binary_view, arrow.types.is_large_binary, arrow.types.is_fixed_size_binary)
+    return arrow.binary() if any(test(kind) for test in binaries) else kind
+
+
+def as_arrow(series: Any, kind: Any) -> Any:
+    """What a column's methods returned, as a chunked array of its original type."""
+    array = series.to_native()
+    return array if array.type == kind else array.cast(kind)
+
+
 class NarwhalsColumn(Column):
     def __init__(self, name: Any, series: Any) -> None:
-        self.name, self._series = name, series
         self._is_arrow = series.implementation.is_pyarrow()
+        if self._is_arrow:
+            series = as_narwhals(as_arrow(series, _everyday_type(series.to_native().type)))
+        self.name, self._series = name, series
 
     @cached_property
     def kind(self) -> Kind:
         dtype = self._series.dtype
-        if dtype.is_numeric():
+        if dtype.is_numeric() and dtype not in (nw.Int128, nw.UInt128):
             return Kind.NUMBER
         if dtype in (nw.Date, nw.Datetime, nw.Duration):
             return Kind.TIME
@@ -109,7 +130,7 @@ class NarwhalsColumn(Column):
         if self.kind == Kind.TIME and values.dtype.kind == "i":
             values = values.view(self._dtype)
         elif dtype.is_decimal() and values.dtype.kind == "f":
-            values = np.char.mod(f"%.{dtype.scale}f", values)
+            values = np.array([f"{value:f}" for value in as_decimals(values, dtype.scale)], str)
         elif values.dtype.kind == "f" and (dtype.is_integer() or dtype == nw.Boolean):
             values = cast(values, self.numbers.values.dtype)
         # narwhals' types are coarser than each library's own, so the cast is native.
@@ -138,9 +159,18 @@ class NarwhalsData(Data):
 
     def assemble(self, columns: list[Any], index: Any = None) -> Any:
         if not self._frame.implementation.is_pyarrow():
-            named = [new.alias(old.name).to_native() for new, old in zip(columns, self._columns, strict=True)]
-            return named[0] if self._is_series else nw.get_native_namespace(self._frame).DataFrame(named)
-        arrow, arrays = sys.modules["pyarrow"], [column.to_native() for column in columns]
+            named = {
+                old.name: new.alias(old.name).to_native()
+                for new, old in zip(columns, self._columns, strict=True)
+            }
+            return (
+                named[self._frame.name]
+                if self._is_series
+                else nw.get_native_namespace(self._frame).DataFrame(named)
+            )
+        arrow = sys.modules["pyarrow"]
+        kinds = [self._original.type] if self._is_series else self._original.schema.types
+        arrays = list(map(as_arrow, columns, kinds))
         if isinstance(self._original, arrow.Array | arrow.RecordBatch):
             arrays = [array.combine_chunks() for array in arrays]
         return (

@@ -64,7 +64,7 @@ def column_places(wanted: Any, names: Sequence[Any] | None, count: int, paramete
                 )
             places.append(key % count)
         elif names is not None and key in names:
-            places.append(list(names).index(key))
+            places += [place for place, name in enumerate(names) if name == key]
         else:
             known = "X has no column names" if names is None else f"the columns are {list(names)}"
             raise ValueError(f"{parameter} names {key!r}, but {known}.")

@@ -15,6 +15,7 @@ from ..kernels.jit import Array
 from .arrays import SparseData, is_finite
 from .columns import Column, Kind, Numbers, NumpyColumn
 from .data import Data
+from .frames import arrow_column, as_arrow
 
 
 class _ObjectColumn(NumpyColumn):
@@ -71,8 +72,6 @@ def _read_column(name: Any, series: Any) -> Column:
     if isinstance(series.dtype, np.dtype):
         return (_ObjectColumn if series.dtype == object else NumpyColumn)(name, series.to_numpy())
     if isinstance(series.dtype, pd.ArrowDtype):
-        from .frames import arrow_column
-
         return arrow_column(name, series.array.__arrow_array__())
     return _ExtensionColumn(name, series.array)
 
@@ -134,7 +133,7 @@ class PandasData(Data):
         typed = []
         for column, dtype in zip(columns, self._dtypes, strict=True):
             if isinstance(dtype, pd.ArrowDtype):
-                column = pd.arrays.ArrowExtensionArray(column.to_native())
+                column = pd.arrays.ArrowExtensionArray(as_arrow(column, dtype.pyarrow_dtype))
             # Left to itself, pandas would infer another type for objects.
             typed.append(pd.Series(column, dtype=object, copy=False) if dtype == np.dtype(object) else column)
         if self._is_series:

@@ -21,16 +21,38 @@ _ID_NAME = re.compile(r"(^|[\W_])(id|ID|Id|key|uuid)$|[a-z](Id|ID)$")
 _CATEGORY_KINDS = (Kind.CATEGORY, Kind.TEXT, Kind.BOOL)
 
 
+def _own_places(wanted: Any, names: Sequence[Any] | None, count: int, parameter: str) -> list[int]:
+    """As `column_places`, but an int that names a column means that column, not the one in that place."""
+    if isinstance(wanted, str) or names is None or all(isinstance(key, bool | np.bool_) for key in wanted):
+        return column_places(wanted, names, count, parameter)
+    named = [place for place, name in enumerate(names) if name in list(wanted)]
+    return named + column_places([key for key in wanted if key not in names], names, count, parameter)
+
+
+def _categories_of(sampler: Any, names: Sequence[Any] | None, count: int) -> list[int]:
+    """The columns that SMOTENC or SMOTEN, alone or as a combination's first step, takes for categories."""
+    sampler = getattr(sampler, "smote", None) or sampler
+    if not hasattr(sampler, "categorical_encoder"):
+        return []
+    own = getattr(sampler, "categorical_features", range(count))
+    return [] if isinstance(own, str) else column_places(own, names, count, "categorical_features")
+
+
 def assign_roles(
-    columns: Sequence[Column], names: Sequence[Any] | None, categorical: Any, passthrough: Any
+    columns: Sequence[Column],
+    names: Sequence[Any] | None,
+    categorical: Any,
+    passthrough: Any,
+    sampler: Any = None,
 ) -> tuple[list[int], list[int]]:
     """The places of the numbers and of the categories. Columns that cannot be numbers need no listing."""
-    passed = column_places(passthrough, names, len(columns), "passthrough")
+    passed = _own_places(passthrough, names, len(columns), "passthrough")
     listed = (
-        [] if isinstance(categorical, str) else column_places(categorical, names, len(columns), "categorical")
+        [] if isinstance(categorical, str) else _own_places(categorical, names, len(columns), "categorical")
     )
     if both := [columns[place].name for place in listed if place in passed]:
         raise ValueError(f"column {both[0]!r} is listed in both categorical and passthrough.")
+    listed += _categories_of(sampler, names, len(columns))
     numbers: list[int] = []
     categories: list[int] = []
     for place, column in enumerate(columns):
@@ -117,14 +139,8 @@ def set_scales(layout: Layout, deviations: Iterable[float], scale: bool) -> None
 
 
 def table_layout(
-    columns: Sequence[Column],
-    names: Sequence[Any] | None,
-    categorical: Any,
-    passthrough: Any,
-    scale: bool,
-    threads: int,
+    columns: Sequence[Column], numbers: list[int], categories: list[int], scale: bool, threads: int
 ) -> Layout:
-    numbers, categories = assign_roles(columns, names, categorical, passthrough)
     layout = Layout(numbers, categories, common_dtype([columns[place] for place in numbers]))
 
     def describe(place: int) -> float:

@@ -43,6 +43,7 @@ def write_columns(columns: Sequence[Column], layout: Layout | None, plan: Plan, 
             return column.from_numbers(out[0])
         fresh = np.concatenate([_is_fresh(recipe, missing) for _, recipe in recipes])
         rows = lenders(len(space) - i)
+        fresh &= out[0] != values[rows]  # a parent's own cell may hold more digits than its float
         rows[fresh] = len(values) + np.arange(np.count_nonzero(fresh))
         return column.splice(out[0, fresh], rows)
 

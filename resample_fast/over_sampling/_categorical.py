@@ -44,6 +44,8 @@ class CategoricalSMOTE(SMOTE):
     @cached_property
     def categorical_encoder_(self) -> Any:
         """The search needs no encoder, so the default one is fitted only if it is asked for."""
+        if not hasattr(self, "_levels"):
+            raise AttributeError("categorical_encoder_ exists once the sampler itself has read a table.")
         longest = max(map(len, self._levels))
         return self._default_encoder().fit(
             np.stack([np.resize(v.astype(object), longest) for v in self._levels], 1)
@@ -52,6 +54,8 @@ class CategoricalSMOTE(SMOTE):
     def _encode(self, columns: Sequence[Column]) -> tuple[list[Array], int | None]:
         """Each column's codes, whose order breaks ties; and the width that a given encoder makes of them."""
         self.__dict__.pop("categorical_encoder_", None)
+        if nested := [column.name for column in columns if column.kind == Kind.OTHER]:
+            raise ValueError(f"column {nested[0]!r} holds {Kind.OTHER} values, which cannot be categories.")
         codes = [column.coded[0] for column in columns]
         self._levels = [
             np.append(named.astype(object), np.nan) if held.max() == len(named) else named

@@ -106,7 +106,9 @@ def deviations(rows: RowSource, members: Array) -> Array:
     """The standard deviation of each numeric column over these rows."""
     numbers = rows.take(members)[:, : rows.metric.numeric]
     if not rows.is_sparse:
-        return np.std(np.ascontiguousarray(numbers), axis=0)
+        return np.std(
+            np.ascontiguousarray(numbers, np.float32 if numbers.dtype == np.float16 else None), axis=0
+        )
     from sklearn.utils.sparsefuncs import mean_variance_axis
 
     return np.sqrt(mean_variance_axis(numbers, axis=0)[1])

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
+from resample_fast import FunctionSampler
 from resample_fast.combine import SMOTEENN
 from resample_fast.over_sampling import SMOTE, SMOTEN, SMOTENC, RandomOverSampler
 from resample_fast.under_sampling import RandomUnderSampler, TomekLinks
@@ -91,3 +92,52 @@ def test_masked_values_are_missing():
 def test_a_lazy_frame_is_refused():
     with pytest.raises(TypeError, match="collect it first"):
         SMOTE().fit_resample(pl.DataFrame(X).lazy(), y)
+
+
+class ThroughSuper(SMOTE):
+    def _fit_resample(self, X, y):
+        return super()._fit_resample(X, y)
+
+
+@pytest.mark.parametrize("sampler", [ThroughSuper(), FunctionSampler(func=lambda X, y: (X[::-1], y[::-1]))])
+@pytest.mark.parametrize("convert", [pd.DataFrame.copy, pl.from_pandas])
+def test_original_cells_survive_a_users_code(sampler, convert):
+    frame = pd.DataFrame(
+        {
+            "x": X[:, 0],
+            "id": 2**53 + np.arange(80),
+            "count": pd.array(np.arange(80) % 5, "Int64"),
+            "level": pd.Categorical(["0475", "0500"] * 40),
+        }
+    )
+    out = sampler.fit_resample(convert(frame), y)[0]
+    for name in frame:
+        expected = frame[name].to_list()
+        assert out[name].to_list()[:80] == (expected if len(out) > 80 else expected[::-1])
+    assert set(out["level"]) == {"0475", "0500"}
+
+
+def test_a_subclass_keeps_its_parents_indices():
+    class Subclass(RandomUnderSampler):
+        def _fit_resample(self, X, y):
+            return super()._fit_resample(X, y)
+
+    sampler, frame = Subclass(), pd.DataFrame(X, index=np.arange(80) * 2)
+    out, labels = sampler.fit_resample(frame, pd.Series(y))
+    assert list(out.index) == list(labels.index) == list(sampler.sample_indices_ * 2)
+    assert_array_equal(sampler.provenance_.source, sampler.sample_indices_)
+
+
+@pytest.mark.parametrize("sampler", [SMOTE(), TomekLinks(), RandomOverSampler()], ids=repr)
+@pytest.mark.parametrize("big", [2**53 + 1, 2**64 + 1])
+def test_large_integers_in_lists(sampler, big):
+    assert {row[0] for row in sampler.fit_resample([[big, x] for x in X[:, 0].tolist()], y)[0]} == {big}
+
+
+def test_an_array_of_dates_is_not_turned_into_floats():
+    with pytest.raises(ValueError, match=r"column 0 holds date.*TableSampler"):
+        TomekLinks().fit_resample(np.arange(80).astype("M8[D]")[:, None], y)
+
+
+def test_a_column_without_a_name():
+    assert SMOTE().fit_resample(pl.DataFrame({"": X[:, 0]}), y)[0].columns == [""]

@@ -4,6 +4,7 @@ import datetime
 import tracemalloc
 from decimal import Decimal
 
+import imblearn.over_sampling
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -198,3 +199,45 @@ def test_adult_in_pandas_and_polars():
         for X, frame in zip((frames[0].drop(columns=target), frames[1].drop(target)), frames, strict=True)
     ]
     assert cells(outputs[0]) == cells(outputs[1])
+
+
+@pytest.mark.parametrize(
+    "sampler",
+    [
+        TableSampler(combine.SMOTETomek(smote=over.SMOTENC(["zip"]))),
+        TableSampler(over.SMOTENC(["zip"]), categorical=["flag"]),
+        TableSampler(over.SMOTEN(), passthrough=["x"]),
+    ],
+)
+def test_a_categorical_samplers_own_columns_count(sampler):
+    frame = pd.DataFrame({"x": NUMBERS[:, 0], "zip": np.arange(N) % 3 * 1000, "flag": 1})
+    assert set(sampler.fit_resample(frame, y)[0]["zip"]) == {0, 1000, 2000}
+
+
+def test_an_int_that_names_a_column_means_that_column():
+    sampler = TableSampler(over.SMOTE(), passthrough=[1, 5]).fit(pd.DataFrame(NUMBERS).drop(columns=0), y)
+    assert sampler.passthrough_columns_ == [1, 5]
+
+
+def test_a_foreign_sampler_that_changes_rows_is_refused():
+    with pytest.raises(TypeError, match="does not say where its rows come from"):
+        TableSampler(imblearn.over_sampling.RandomOverSampler(shrinkage=1)).fit_resample(NUMBERS, y)
+
+
+@pytest.mark.parametrize(
+    ("value", "kind"),
+    [
+        (Decimal("19.99"), pa.decimal128(38, 18)),
+        (Decimal(10**20 - 1), pa.decimal128(20, 0)),
+        (Decimal("1.5"), pa.decimal256(9, 2)),
+        (datetime.date(2020, 1, 1), pa.date64()),
+        ("a", pa.string_view()),
+        (b"a", pa.large_binary()),
+        (b"ab", pa.binary(2)),
+    ],
+)
+def test_a_constant_column_of_a_rarer_type_stays_constant(value, kind):
+    table = pa.table({"x": NUMBERS[:, 0], "c": pa.array([value] * N, kind)})
+    out, labels = TableSampler(over.SMOTE()).fit_resample(table, y)
+    assert out.schema == table.schema
+    assert out["c"].to_pylist() == [value] * len(labels)
