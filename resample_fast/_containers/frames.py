@@ -55,8 +55,8 @@ def as_arrow(series: Any, kind: Any) -> Any:
 class NarwhalsColumn(Column):
     def __init__(self, name: Any, series: Any) -> None:
         self._is_arrow = series.implementation.is_pyarrow()
-        if self._is_arrow:
-            series = as_narwhals(as_arrow(series, _everyday_type(series.to_native().type)))
+        if self._is_arrow and (kind := _everyday_type(series.to_native().type)) != series.to_native().type:
+            series = as_narwhals(as_arrow(series, kind))
         self.name, self._series = name, series
 
     @cached_property

@@ -146,12 +146,12 @@ def resample_file(
     if scheduler is not None:
         from .. import distributed  # noqa: F401 (a missing extra is reported before the first pass)
     categorical, passthrough = ([v] if isinstance(v, str) else list(v) for v in (categorical, passthrough))
-    if not categorical and COLUMNS.accepts(own := getattr(sampler, "categorical_features", "auto")):
-        categorical = list(own)
+    if COLUMNS.accepts(own := getattr(sampler, "categorical_features", "auto")):
+        categorical += filter(_TEXT.accepts, own)  # so that a CSV's are read as labels, not as quantities
     table = open_source(
         source,
         target=target,
-        categorical=list(filter(_TEXT.accepts, categorical)),
+        categorical=categorical,
         passthrough=passthrough,
         csv=CsvOptions(separator, header, encoding, decimal, day_first),
     )

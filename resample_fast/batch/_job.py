@@ -37,7 +37,7 @@ class Job:
         self,
         source: Source,
         sampler: Any,
-        categorical: Sequence[Any],
+        categorical: Sequence[str],
         passthrough: Sequence[str],
         budget: Budget,
         progress: bool,
@@ -47,8 +47,7 @@ class Job:
         self._budget = budget.without(transit, "Reading and writing this file")
         self._writing_bytes = max(0, transit - max(source.buffer_bytes, transit // 2))
         self._threads = thread_count(getattr(sampler, "n_jobs", None))
-        listed = [source.find_column(key) if isinstance(key, str) else key for key in categorical]
-        listed = [key for key in listed if key != source.target]
+        listed = [name for name in map(source.find_column, categorical) if name != source.target]
         self._passed = {*map(source.find_column, passthrough), *source.index_columns}
         self._passed -= {source.target}
         if len(source.schema) < 2:
@@ -60,7 +59,7 @@ class Job:
         self.batch_rows = min(2 * source.batch_rows, CHUNK)
         self._space = None
         if self._demands.reads_features:
-            self._space = FileSpace(source, listed, sorted(self._passed), self._threads)
+            self._space = FileSpace(source, sampler, listed, sorted(self._passed), self._threads)
 
     def role(self, name: str) -> str:
         if name == self._source.target:

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from .._containers.columns import Column
+from .._containers.frames import as_arrow
 from .._containers.table_writer import write_columns
 from .._draws import Positions
 from .._files import Source
@@ -87,10 +89,14 @@ class _Builder:
             columns = self._columns
         # One thread, since the writer keeps another busy and sets the pace.
         built = write_columns(columns, self._space.layout, Plan([Made(recipe, is_synthetic=True)]), threads=1)
-        cells = {name: column.to_native() for name, column in zip(self._space.names, built, strict=True)}
-        for name in self._space.numbers:
-            cells[name] = pa.chunked_array([self._source.cells(name, chunk) for chunk in cells[name].chunks])
-        return pa.table(cells)
+        return pa.table(list(map(self._cells, self._space.names, built)), self._space.names)
+
+    def _cells(self, name: str, built: Any) -> pa.ChunkedArray:
+        assert self._space is not None
+        if name not in self._space.numbers:
+            return as_arrow(built, self._source.cell_schema.field(name).type)
+        values = as_arrow(built, self._source.schema.field(name).type)
+        return pa.chunked_array([self._source.cells(name, chunk) for chunk in values.chunks])
 
 
 def _ascending_ends(batch: Batch) -> tuple[int, int] | None:

@@ -33,14 +33,21 @@ class FileSpace:
         The columns that make up the space.
     """
 
-    def __init__(self, source: Source, categorical: Any, passthrough: Sequence[str], threads: int) -> None:
+    def __init__(
+        self,
+        source: Source,
+        sampler: Any,
+        categorical: Sequence[str],
+        passthrough: Sequence[str],
+        threads: int,
+    ) -> None:
         assert source.target is not None
         self._source, self._threads = source, threads
         features = [name for name in source.schema.names if name != source.target]
         self.names = [*features, source.target]
         head = source.values(source.take(np.arange(min(ID_ROWS, source.num_rows)), features))
         columns = read(head).columns()
-        numbers, categories = assign_roles(columns, features, categorical, passthrough)
+        numbers, categories = assign_roles(columns, features, categorical, passthrough, sampler)
         self.layout = Layout(numbers, categories, common_dtype([columns[place] for place in numbers]))
         self.numbers = [features[place] for place in numbers]
         self.categories = [features[place] for place in categories]

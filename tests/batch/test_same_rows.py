@@ -68,7 +68,7 @@ def test_other_methods_run_in_memory(tmp_path, sampler):
 
 
 def test_smoten_on_categories_alone(tmp_path):
-    table, sampler = claims(400).select(["town", "label", "urgent"]), over.SMOTEN(random_state=0)
+    table, sampler = claims(400).select(["town", "label", "zip"]), over.SMOTEN(random_state=0)
     assert_same(resampled(tmp_path, table, sampler), in_memory(table, sampler))
 
 
@@ -93,9 +93,9 @@ def test_statistics_of_several_pieces_have_the_same_bits(tmp_path):
     pq.write_table(pa.table({**features, "label": np.arange(rows) % 2}), tmp_path / "in.parquet", 50_001)
     source = open_source(tmp_path / "in.parquet", target="label")
     source.batch_rows = 9_999
-    space = FileSpace(source, (), (), threads=2)
+    space = FileSpace(source, None, (), (), threads=2)
     space.measure(source.batches(), True, Budget(2_000_000 + 8 * PIECE, 0), source.batches)
-    expected = table_layout(read(pa.table(features)).columns(), None, "auto", (), True, 1)
+    expected = table_layout(read(pa.table(features)).columns(), [0, 1, 2], [], True, 1)
     assert (space.layout.scales, space.layout.fills) == (expected.scales, expected.fills)
 
 
@@ -148,6 +148,8 @@ def test_rarer_types(tmp_path, label_type):
             "wait": ticks.cast(pa.duration("us")),
             "clock": pa.array(np.arange(600) % 3).cast(pa.time64("us")),
             "huge": np.uint64(2**63) + np.abs(1e5 * x).astype(np.uint64),
+            "price": base["x1"].cast(pa.decimal256(20, 3)),
+            "blob": pa.array([b"ab", b"cd"] * 300, pa.binary(2)),
             "nothing": pa.nulls(600),
             "word": pa.array(np.where(x > 0, "up", "down"), pa.large_string()),
             "grade": np.where(x > 1, np.nan, np.sign(x)),
