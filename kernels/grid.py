@@ -13,11 +13,12 @@ import numpy as np
 from .distance import Metric
 from .jit import Array, inline, kernel
 from .lanes import WIDTH, fill, higher, load, lower, rounded, store, store_pairs, total
-from .tile import LARGEST_LEAF, NO_KEY, PANEL, PLACE, QUERIES, RUN
+from .tile import LARGEST_LEAF, PANEL, QUERIES, RUN
 from .tree import IDENTICAL, Tree
 
 _LEAF_RADIUS = 16384.0
 QUERY_RADIUS = 32000.0
+SCORE_RANGE = 2**30 - 1  # bounds |p|^2 / 2 + |q.p| at these radii, penalties included
 # Squares of smaller gaps underflow, and so tie where the grid would tell them apart.
 _UNDERFLOW = 1e-150
 
@@ -43,15 +44,14 @@ def put_on_grid(
 
 
 @inline
-def key_limit(reach: float, scale: float, coarse: float, norm: float, rounding: float, sign: float) -> int:
-    """The highest key that a row within ``reach`` of the query can have."""
-    slack = (1.0 + coarse) * rounding + _UNDERFLOW * scale
-    steps = max(reach * scale + sign * slack, 0.0)
-    limit = sign * (steps * steps / coarse - norm * coarse) * 0.5
+def score_limit(reach: float, scale: float, shift: int, norm: float, columns: int, sign: float) -> int:
+    """The highest score that a row within the signed, squared ``reach`` of the query can have."""
+    coarse = float(1 << shift)
+    slack = (1.0 + coarse) * (0.5 * math.sqrt(columns) + 0.01) + _UNDERFLOW * scale
+    steps = max(math.sqrt(max(sign * reach, 0.0)) * scale + sign * slack, 0.0)
+    limit = sign * (steps * steps * (0.5 / coarse) - norm * (0.5 * coarse))
     # Not-a-number (an infinite reach on a grid of scale 0) must let everything through too.
-    if not limit < NO_KEY - LARGEST_LEAF:
-        return NO_KEY - 1
-    return int(max(limit + 1.0, -NO_KEY)) | PLACE
+    return int(max(limit + 1.0, -SCORE_RANGE)) if limit < SCORE_RANGE else SCORE_RANGE
 
 
 @kernel
@@ -77,21 +77,15 @@ def pack_leaves(X: Array, tree: Tree, leaves: Array, metric: Metric, words: Arra
                 store(tree.low, leaf, column, columns, low)
                 store(tree.high, leaf, column, columns, high)
                 store(tree.centre, leaf, column, columns, low * fill(0.5) + high * fill(0.5))
-        identical = True
+        identical, corner = True, 0.0
         for column in range(columns):
-            identical &= tree.low[leaf, column] == tree.high[leaf, column]
+            least, middle, most = tree.low[leaf, column], tree.centre[leaf, column], tree.high[leaf, column]
+            identical &= least == most
+            corner += max(most - middle, middle - least) ** 2 if column < numeric else metric.penalty
         if identical:
             node.scale = IDENTICAL
             continue
-
-        widest = 0.0
-        for at in range(start, stop):
-            squares = fill(0.0)
-            for column in range(0, numeric, WIDTH):
-                gap = load(X, positions[at], column, numeric) - load(tree.centre, leaf, column, numeric)
-                squares = squares + gap * gap
-            widest = max(widest, total(squares))
-        radius = math.sqrt(widest + metric.penalty * (columns - numeric))
+        radius = math.sqrt(corner)
         node.scale = scale = _LEAF_RADIUS / radius if radius > _UNDERFLOW else 0.0
 
         # The last row also pads the last panel.
@@ -99,6 +93,23 @@ def pack_leaves(X: Array, tree: Tree, leaves: Array, metric: Metric, words: Arra
             position = positions[min(start + place, stop - 1)]
             norm = put_on_grid(X, position, tree.centre, leaf, scale, numeric, words, 0)
             panel, lane = node.first_panel + place // PANEL, place % PANEL
-            for word in range(n_words):
+            for run in range(n_words // RUN):
+                for word in range(RUN):
+                    tree.panels[panel, np.uint64((run * RUN + word) * PANEL + lane)] = words[
+                        np.uint64(run), word
+                    ]
+            for word in range(n_words // RUN * RUN, n_words):
                 tree.panels[panel, word * PANEL + lane] = words[word // RUN, word % RUN]
             tree.panels[panel, n_words * PANEL + lane] = math.floor(tree.sign * norm * 0.5)
+
+
+@kernel
+def enclose_children(nodes: Array, low: Array, high: Array) -> None:
+    """Give each inner node the box and the first row of its leaves. Children come after their parents."""
+    for number in range(len(nodes) - 1, -1, -1):
+        left = nodes[number].left
+        if left:
+            nodes[number].first_row = min(nodes[left].first_row, nodes[left + 1].first_row)
+            for column in range(low.shape[1]):
+                low[number, column] = min(low[left, column], low[left + 1, column])
+                high[number, column] = max(high[left, column], high[left + 1, column])

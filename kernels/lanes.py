@@ -130,3 +130,15 @@ def store_pairs(_: Any, words: Any, row: Any, start: Any, lanes: Any) -> Any:
         builder.store(narrow, builder.bitcast(pointer, narrow.type.as_pointer()), align=4)
 
     return types.none(words, *indices(2), LANES), codegen
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, row: Any, column: Any) -> Any:
+    """Start to fetch ``array[row, column]`` into the cache."""
+
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        pointer = address(context, builder, array, args[0], args[1], args[2], args[2])
+        byte = builder.bitcast(pointer, ir.IntType(8).as_pointer())
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), byte, I32(0), I32(3), I32(1))
+
+    return types.none(array, *indices(2)), codegen

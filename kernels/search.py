@@ -6,103 +6,137 @@ where they do not, the box tests switch themselves off and it is a scan at the t
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from .distance import Metric, box_distance, distance
-from .grid import QUERY_RADIUS, key_limit, make_words, put_on_grid
+from .grid import QUERY_RADIUS, SCORE_RANGE, put_on_grid, score_limit
 from .jit import Array, inline, kernel
-from .lanes import WIDTH, load, store
-from .shortlist import Shortlists, finish, offer, precedes
-from .tile import PANEL, PLACE, QUERIES, RUN, SCORES, TERMS, next_key, score_leaf
+from .shortlist import Shortlists, insert, offer, precedes
+from .tile import LIMIT, PANEL, PENALTY, QUERIES, RUN, SHIFT, find_hits, lowest_bit, ranked_score, score_leaf
 from .tree import IDENTICAL, Tree
+from .workspace import LONGEST_SORTED, Members, Queries, Tile, Workspace, enter, leave
 
 _DONE = -np.inf
 _COARSEST = 30  # halvings of a grid's scale
 # Box tests go on for this many queries after one that pruned; otherwise one query in so many is tested.
 _PATIENCE = 16
-
-
-class Queries(NamedTuple):
-    """Query i is ``matrix[positions[i]]``, and never finds the row numbered ``rows[i]``.
-
-    Where ``goal_rows`` is not empty, it stops once its whole list precedes its goal.
-    """
-
-    matrix: Array
-    positions: Array
-    rows: Array
-    goal_distances: Array
-    goal_rows: Array
-
-
-class Workspace(NamedTuple):
-    block: Array  # the block's queries, in float64
-    reach: Array  # the distance of each one's last entry, or _DONE
-    active: Array  # a stack of lists of the queries still in play
-    pending: Array  # a stack of (node, start, stop in active)
-    words: Array
-    terms: Array
-    norms: Array  # of the tiled queries, squared, on the leaf's grid
-    floors: Array  # their lowest keys not yet taken
-    scores: Array
-    rounding: float  # the farthest that a row moves when it is put on a grid
-
-
-def aligned(rows: int, columns: int) -> Array:
-    """An int32 matrix that starts on a cache line."""
-    buffer = np.empty(rows * columns + 16, np.int32)
-    skip = -buffer.__array_interface__["data"][0] % 64 // 4
-    return buffer[skip : skip + rows * columns].reshape(rows, columns)
-
-
-def make_workspace(block: int, columns: int, depth: int) -> Workspace:
-    return Workspace(
-        np.empty((block, columns)),
-        np.empty(block),
-        np.empty((depth + 2) * block + 1, np.int64),
-        np.empty((depth + 2 + block, 3), np.int64),
-        make_words(columns),
-        np.zeros((QUERIES, TERMS), np.int32),
-        np.empty(QUERIES),
-        np.empty(QUERIES, np.int64),
-        aligned(QUERIES, SCORES),
-        0.5 * math.sqrt(columns) + 0.01,
-    )
+_MANY_HITS = 6  # from here on, it pays to rank the scores first
+_u = np.uint64  # an unsigned index spares Numba's test for a negative one
 
 
 @inline
-def _score(tree: Tree, metric: Metric, space: Workspace, leaf: int, start: int, count: int) -> None:
+def _prune(
+    tree: Tree,
+    metric: Metric,
+    members: Members,
+    active: Array,
+    number: int,
+    column: int,
+    start: int,
+    stop: int,
+    begin: int,
+) -> int:
+    """Copy those of ``active[start:stop]`` that may gain from a node to ``begin``; return where they end."""
+    values, reach, node = members.values, members.reach, tree.nodes[number]
+    # First along the column that parted the node from its sibling, which costs next to nothing.
+    low, high, end, outside = tree.low[number, column], tree.high[number, column], begin, False
+    most = -np.inf if tree.sign < 0 else np.inf if column < metric.numeric else min(metric.penalty, 1.0)
+    for at in range(_u(start), _u(stop)):
+        i = active[at]
+        gap = max(low - values[_u(i), _u(column)], values[_u(i), _u(column)] - high, 0.0)
+        wanted = (min(gap * gap, most) <= reach[_u(i)]) & (reach[_u(i)] != _DONE)
+        active[_u(end)] = i
+        end, outside = end + wanted, outside | (wanted & (gap > 0))
+    if node.left and not outside and tree.sign > 0:
+        return end
+
+    stop, end, patience = end, begin, _PATIENCE // 2
+    for at in range(_u(begin), _u(stop)):
+        i, wanted = active[at], True
+        if patience > 0 or at % _u(_PATIENCE) == 0:
+            bound = box_distance(values, i, tree.low, tree.high, number, metric, tree.sign)
+            wanted = precedes(bound, node.first_row, reach[_u(i)], members.rows[_u(i), -1])
+            patience = patience - 1 if wanted else _PATIENCE
+        active[_u(end)] = i
+        end += wanted
+    return end
+
+
+@inline
+def _score(
+    tree: Tree, metric: Metric, members: Members, tile: Tile, active: Array, leaf: int, start: int, count: int
+) -> int:
     """Put the queries ``active[start:start + count]`` on a leaf's grid, and run the tile."""
-    node, words, terms = tree.nodes[leaf], space.words, space.terms
+    node, words, terms, sign = tree.nodes[leaf], tile.words, tile.terms, tree.sign
+    for r in range(QUERIES):
+        terms[r, LIMIT] = -SCORE_RANGE
     for r in range(count):
-        i, norm = space.active[start + r], 0.0
-        for shift in range(_COARSEST + 1):
-            step = node.scale / (1 << shift) if shift else node.scale
-            norm = put_on_grid(space.block, i, tree.centre, leaf, -tree.sign * step, metric.numeric, words, r)
-            terms[r, 0], terms[r, 1] = shift, math.floor(tree.sign * metric.penalty * node.scale * step * 0.5)
+        i, shift, step = active[start + r], 0, node.scale
+        while True:
+            norm = put_on_grid(members.values, i, tree.centre, leaf, -sign * step, metric.numeric, words, r)
             if norm <= QUERY_RADIUS**2:
                 break
-        else:  # out of any grid's range: every row must pass
-            norm = np.nan
-            for word in range(len(words) * RUN):
-                words[word // RUN, r * RUN + word % RUN] = 0
-        space.norms[r] = norm
-    panels = (node.stop - node.start + PANEL - 1) // PANEL
-    score_leaf(words, terms, tree.panels, node.first_panel, panels, (metric.numeric + 1) >> 1, space.scores)
+            if shift == _COARSEST:  # out of any grid's range: every row must pass
+                norm = np.nan
+                for word in range(len(words) * RUN):
+                    words[word // RUN, r * RUN + word % RUN] = 0
+                break
+            shift, step = shift + 1, step * 0.5
+        terms[r, SHIFT], terms[r, PENALTY] = (
+            shift,
+            math.floor(sign * metric.penalty * node.scale * step * 0.5),
+        )
+        terms[r, LIMIT] = score_limit(members.reach[i], node.scale, shift, norm, metric.numeric, sign)
+        tile.norms[r], tile.floors[r] = norm, -SCORE_RANGE
+    panels, pairs = (node.stop - node.start + PANEL - 1) // PANEL, (metric.numeric + 1) >> 1
+    return score_leaf(words, terms, tree.panels, node.first_panel, panels, pairs, tile.scores, tile.places)
 
 
 @inline
-def _next_place(space: Workspace, r: int, reach: float, scale: float, size: int, sign: float) -> int:
-    """The place of tiled query r's best row not yet taken that may be within reach; -1 if there is none."""
-    floor, radius = space.floors[r], math.sqrt(max(sign * reach, 0.0))
-    limit = key_limit(radius, scale, float(1 << space.terms[r, 0]), space.norms[r], space.rounding, sign)
-    if floor > limit:
-        return -1
-    key = next_key(space.scores, r, (size + PANEL - 1) // PANEL, floor)
-    space.floors[r] = key + 1
-    return key & PLACE if floor <= key <= limit else -1
+def _choose(tile: Tile, count: int, kept: int, wanted: int) -> int:
+    """Make hits of each tiled query's best scores within its limit, and return how many there are."""
+    filled = 0
+    for r in range(count):
+        floor, ceiling = tile.floors[r], np.int64(tile.terms[r, LIMIT])
+        if floor <= ceiling:
+            length = filled + _MANY_HITS
+            if ceiling < SCORE_RANGE:
+                length = find_hits(tile.scores, r, kept, floor, ceiling, tile.places, tile.hits, filled)
+            if length >= filled + _MANY_HITS:
+                ceiling = min(ceiling, ranked_score(tile.scores, r, kept, floor, wanted))
+                length = find_hits(tile.scores, r, kept, floor, ceiling, tile.places, tile.hits, filled)
+            tile.floors[r], filled = ceiling + 1, length
+    return filled
+
+
+@inline
+def _measure(
+    X: Array,
+    tree: Tree,
+    metric: Metric,
+    members: Members,
+    hits: Array,
+    filled: int,
+    active: Array,
+    leaf: int,
+    start: int,
+) -> None:
+    """Offer each hit's rows to its query at their exact distances."""
+    node, entry = tree.nodes[leaf], 0
+    while entry < filled:
+        hit = hits[0, _u(entry)]
+        hits[0, _u(entry)] = rest = hit & (hit - 1)
+        entry += rest & 0xFFFFFFFF == 0
+        i, at = active[_u(start + (hit >> 56))], node.start + (hit >> 32 & 0xFFFFFF) + lowest_bit(hit)
+        if at < node.stop:
+            row = tree.rows[_u(at)]
+            found = tree.sign * distance(members.values, i, X, tree.positions[_u(at)], metric)
+            found = np.nan if row == members.own_rows[_u(i)] else found  # which precedes nothing
+            if members.rows.shape[1] <= LONGEST_SORTED:
+                insert(members.distances, members.rows, i, found, row)
+            else:
+                offer(Shortlists(members.distances, members.rows), i, found, row)
 
 
 @kernel
@@ -121,83 +155,85 @@ def search(
 
     ``homes`` gives their own leaves, which they visit first; with ``glance`` they visit no other.
     """
-    block, reach, active, pending = space.block, space.reach, space.active, space.pending
-    columns, last, sign = X.shape[1], lists.rows.shape[1] - 1, tree.sign
-    scored = 0
-    for first in range(0, len(order), len(block)):
-        count = min(len(block), len(order) - first)
-        pending[0, 0], pending[0, 1], pending[0, 2] = 0, 0, count
+    members, tile, active, pending = space
+    k, reach, scored = lists.rows.shape[1], members.reach, 0
+    for first in range(0, len(order), len(reach)):
+        count = min(len(reach), len(order) - first)
+        enter(queries, lists, order, first, count, members)
+        pending[0, 0], pending[0, 1], pending[0, 2], pending[0, 3] = 0, 0, 0, count
         # A lone leaf is everyone's home.
-        depth = 0 if glance or len(tree.nodes) == 1 else 1
+        depth = 0 if glance or tree.nodes[0].left == 0 else 1
         for i in range(count):
-            query = order[first + i]
-            for column in range(0, columns, WIDTH):
-                store(
-                    block, i, column, columns, load(queries.matrix, queries.positions[query], column, columns)
-                )
-            reach[i], active[i] = lists.distances[query, last], i
+            active[i] = i
             if i == 0 or homes[first + i] != homes[first + i - 1]:
-                pending[depth, 0], pending[depth, 1] = homes[first + i], i
+                pending[depth, 0], pending[depth, 1], pending[depth, 2] = homes[first + i], 0, i
                 depth += 1
-            pending[depth - 1, 2] = i + 1
+            pending[depth - 1, 3] = i + 1
 
         while depth:
             depth -= 1
-            number, start, stop = pending[depth, 0], pending[depth, 1], pending[depth, 2]
-            node = tree.nodes[number]
-            visited = number if stop > count else -1
-            begin = max(stop, count)
-            end, patience = begin, _PATIENCE // 2
-            for at in range(start, stop):
-                i = active[at]
-                wanted = (reach[i] != _DONE) & (homes[first + i] != visited)
-                if wanted & ((patience > 0) | (at % _PATIENCE == 0)):
-                    bound = box_distance(block, i, tree.low, tree.high, number, metric, sign)
-                    wanted = bound < reach[i]
-                    if bound == reach[i]:
-                        wanted = node.first_row < lists.rows[order[first + i], last]
-                    patience = patience - 1 if wanted else _PATIENCE
-                active[end] = i
-                end += wanted
-            if end == begin:
-                continue
-
-            if node.left:
-                side = (block[active[(begin + end) // 2], node.column] > node.threshold) ^ (sign < 0)
+            number, column, start, stop = (
+                pending[depth, 0],
+                pending[depth, 1],
+                pending[depth, 2],
+                pending[depth, 3],
+            )
+            node, begin = tree.nodes[number], max(stop, count)
+            if stop > count and not node.left:  # those at home here have been already
+                visitors = begin
+                for at in range(_u(start), _u(stop)):
+                    active[_u(visitors)] = active[at]
+                    visitors += homes[_u(first + active[at])] != number
+                start, stop = begin, visitors
+            end = _prune(tree, metric, members, active, number, column, start, stop, begin)
+            if node.left and end > begin:
+                side = (members.values[active[(begin + end) // 2], node.column] > node.threshold) ^ (
+                    tree.sign < 0
+                )
                 for sooner in range(2):
-                    pending[depth, 0] = node.left + (side == sooner)
-                    pending[depth, 1], pending[depth, 2] = begin, end
+                    pending[depth, 0], pending[depth, 1] = node.left + (side == sooner), node.column
+                    pending[depth, 2], pending[depth, 3] = begin, end
                     depth += 1
                 continue
 
             size, identical = node.stop - node.start, node.scale == IDENTICAL
-            for at in range(begin, end):
-                r, i = (at - begin) % QUERIES, active[at]
-                if r == 0 and not identical:
-                    _score(tree, metric, space, number, at, min(QUERIES, end - at))
-                    scored += size * min(QUERIES, end - at)
-                query = order[first + i]
-                space.floors[r] = space.terms[r, 2] & ~PLACE
-                for turn in range(size + PANEL):
-                    place = turn if identical else _next_place(space, r, reach[i], node.scale, size, sign)
-                    if place < 0:
-                        break
-                    if place >= size or tree.rows[node.start + place] == queries.rows[query]:
-                        continue
-                    found = sign * distance(block, i, X, tree.positions[node.start + place], metric)
-                    if offer(lists, query, found, tree.rows[node.start + place]):
-                        reach[i] = lists.distances[query, last]
+            for start in range(begin, end, QUERIES):
+                tiled, kept, filled = min(QUERIES, end - start), 0, 0
+                if identical:  # k + 1 rows are enough: the rest are as far, with higher numbers
+                    for r in range(tiled):
+                        for place in range(0, min(size, k + 1), PANEL):
+                            tile.hits[0, filled] = (
+                                r << 56 | place << 32 | (1 << min(PANEL, k + 1 - place)) - 1
+                            )
+                            filled += 1
+                else:
+                    scored += size * tiled
+                    kept = _score(tree, metric, members, tile, active, number, start, tiled)
+                # In rounds, the best scores first, so that the limit has fallen before the rest are tried.
+                while filled or kept:
+                    filled = _choose(tile, tiled, kept, k + 2) if kept else filled
+                    _measure(X, tree, metric, members, tile.hits, filled, active, number, start)
+                    filled, unfinished = 0, False
+                    for r in range(tiled):
+                        i = active[start + r]
+                        reach[i], query = members.distances[i, -1], order[first + i]
                         if len(queries.goal_rows) and precedes(
                             reach[i],
-                            lists.rows[query, last],
+                            members.rows[i, -1],
                             queries.goal_distances[query],
                             queries.goal_rows[query],
                         ):
-                            reach[i] = _DONE
-                            break
-                    elif identical:
-                        break  # the rest are as far, with higher numbers
-
-        for i in range(count):
-            finish(lists, order[first + i])
+                            reach[i], tile.terms[r, LIMIT] = _DONE, -SCORE_RANGE - 1
+                        elif kept and tile.floors[r] <= tile.terms[r, LIMIT]:
+                            tile.terms[r, LIMIT] = score_limit(
+                                reach[i],
+                                node.scale,
+                                np.int64(tile.terms[r, SHIFT]),
+                                tile.norms[r],
+                                metric.numeric,
+                                tree.sign,
+                            )
+                            unfinished |= tile.floors[r] <= tile.terms[r, LIMIT]
+                    kept *= unfinished
+        leave(lists, order, first, count, members)
     return scored

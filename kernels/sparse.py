@@ -7,9 +7,10 @@ import numpy as np
 from .interpolate import Blend, blend
 from .jit import Array, inline, kernel
 from .lanes import WIDTH, load, total
-from .shortlist import Shortlists, finish, offer
+from .shortlist import Shortlists, finish, offer, precedes
 
-_STRETCH = 64
+_STRETCH = 32
+LARGEST_NORM = 1e300
 
 
 class Csr(NamedTuple):
@@ -47,6 +48,14 @@ def pair_distances(A: Csr, B: Csr, lanes: Array, out: Array) -> None:
             out[a, b] = _distance(A, a, B, b, lanes)
 
 
+@inline
+def _any_within(scores: Array, first: int, limit: float) -> bool:
+    passing = 0
+    for point in range(np.uint64(first), np.uint64(min(first + _STRETCH, len(scores)))):
+        passing += not scores[point] > limit
+    return passing > 0
+
+
 @kernel
 def search(
     points: Csr,
@@ -61,12 +70,14 @@ def search(
     sign: float,
     rounding: float,
     scores: Array,
+    best: Shortlists,
     lanes: Array,
 ) -> None:
     """Improve the lists of queries ``start:stop``. ``postings`` is ``points`` transposed.
 
     Dot products through the postings filter; ``norms`` are signed, and lowered by their share of the
-    rounding error, which is at most ``rounding`` times the two squared norms.
+    rounding error, which is at most ``rounding`` times the two squared norms. ``best`` is scratch for
+    one list of k + 1.
     """
     for query in range(start, stop):
         for point in range(len(scores)):
@@ -78,27 +89,36 @@ def search(
             factor = 2.0 * sign * value
             for entry in range(np.uint64(postings.starts[column]), np.uint64(postings.starts[column + 1])):
                 scores[np.uint64(postings.columns[entry])] -= factor * postings.values[entry]
-        offset = (rounding - sign) * own_norm + 1e-300 if own_norm < np.inf else np.inf
-        limit = lists.distances[query, -1] + offset
+        offset = (rounding - sign) * own_norm + 1e-300
+        if not own_norm < LARGEST_NORM or rounding == np.inf:  # scores that may overflow prove nothing
+            offset = np.inf
+
+        # The exact distance is dear, so it goes to the best scores first, and then to what still passes.
+        spare = best.rows.shape[1] - 1
+        for rank in range(spare + 1):
+            best.distances[0, rank], best.rows[0, rank] = np.inf, -1
         for first in range(0, len(scores), _STRETCH):
-            stretch, passing = range(np.uint64(first), np.uint64(min(first + _STRETCH, len(scores)))), 0
-            for point in stretch:
-                passing += not scores[point] > limit or scores[point] == np.inf
-            if not passing:
-                continue
-            for point in stretch:
-                # An overflow gives NaN or infinity, and proves nothing.
-                if (limit < scores[point] < np.inf) or rows[point] == own_rows[query]:
-                    continue
-                offer(
-                    lists,
-                    query,
-                    sign * _distance(queries, query, points, int(point), lanes),
-                    rows[point],
-                )
-                limit = lists.distances[query, -1] + offset
-            if sign > 0 and lists.distances[query, -1] == 0 and lists.rows[query, -1] <= rows[first]:
+            if _any_within(scores, first, best.distances[0, spare]):
+                for point in range(first, min(first + _STRETCH, len(scores))):
+                    if scores[point] < best.distances[0, spare] and rows[point] != own_rows[query]:
+                        offer(best, 0, scores[point], point)
+        for rank in range(spare):
+            point = best.rows[0, rank]
+            if point >= 0:
+                offer(lists, query, sign * _distance(queries, query, points, point, lanes), rows[point])
+        for first in range(0, len(scores), _STRETCH):
+            limit = lists.distances[query, -1] + offset
+            if sign > 0 and lists.distances[query, -1] == 0 and lists.rows[query, -1] < rows[first]:
                 break  # k duplicates, and only higher row numbers to come
+            if limit < best.distances[0, spare]:
+                break
+            if _any_within(scores, first, limit):
+                for point in range(first, min(first + _STRETCH, len(scores))):
+                    tried = precedes(scores[point], point, best.distances[0, spare], best.rows[0, spare])
+                    if not (tried or scores[point] > limit or rows[point] == own_rows[query]):
+                        offer(
+                            lists, query, sign * _distance(queries, query, points, point, lanes), rows[point]
+                        )
         finish(lists, query)
 
 

@@ -1,6 +1,7 @@
 """A k-d tree whose leaves are the tile's panels: splitting nodes, and finding a row's leaf."""
 
-from typing import NamedTuple
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,7 @@ NODE = np.dtype(
         ("start", np.int64),
         ("stop", np.int64),
         ("left", np.int64),  # the right child follows it; 0 in a leaf
+        ("depth", np.int64),
         ("column", np.int64),
         ("threshold", np.float64),  # rows above it go right
         ("first_row", np.int64),  # the lowest row number inside, for pruning ties
@@ -21,8 +23,13 @@ NODE = np.dtype(
     ]
 )
 IDENTICAL = -1.0
-_SAMPLE = 48
-_MOST_LOPSIDED = 32
+_SAMPLE = 32
+_SPARE_DEPTH = 16
+
+
+class Limits(NamedTuple):
+    leaf_size: int
+    blind: bool  # halve by position, without looking at the rows
 
 
 class Tree(NamedTuple):
@@ -80,48 +87,67 @@ def _all_identical(X: Array, order: Array, start: int, stop: int) -> bool:
     return True
 
 
+@inline
+def _partition(X: Array, order: Array, spare: Array, node: Any, seed: int) -> int:
+    """Part a node's rows stably, by its threshold or, given a seed, at random; return the middle."""
+    left, right, column, threshold = node.start, node.start, np.uint64(node.column), node.threshold
+    for at in range(np.uint64(node.start), np.uint64(node.stop)):
+        position = order[at]
+        goes_right = _scramble(X, position, seed) if seed else X[np.uint64(position), column] > threshold
+        order[np.uint64(left)] = position
+        spare[np.uint64(right)] = position
+        left, right = left + 1 - goes_right, right + goes_right
+    for at in range(node.stop - left):
+        order[np.uint64(left + at)] = spare[np.uint64(node.start + at)]
+    return left
+
+
 @kernel
-def split_nodes(
-    X: Array, order: Array, spare: Array, nodes: Array, metric: Metric, spread: Array, middles: Array
+def grow_subtree(
+    X: Array,
+    order: Array,
+    spare: Array,
+    nodes: Array,
+    root: int,
+    free: int,
+    end: int,
+    metric: Metric,
+    limits: Limits,
+    spread: Array,
 ) -> None:
-    """Partition each node's part of ``order``, stably, and note in ``middles`` where its right half starts.
+    """Split ``root``, then its children and so on, for as long as the slots ``free:end`` last.
 
-    Identical rows are never parted, so a node of nothing else stays whole (its middle is its stop).
+    Identical rows are never parted by value, so a node of nothing else stays a leaf, however large.
     """
-    for number in range(len(nodes)):
+    number, waiting = root, free
+    while number < free and free + 2 <= end:
         node = nodes[number]
+        number, waiting = waiting, waiting + 1
         start, stop = node.start, node.stop
-        column = _widest_column(X, order, start, stop, metric, spread)
-        stride = max(1, (stop - start) // _SAMPLE)
-        threshold, sampled = 0.0, (stop - start + stride - 1) // stride
-        for at in range(start, stop, stride):
-            threshold += X[order[at], column] / sampled
-        node.column, node.threshold = column, threshold
-
-        right = 0
-        for at in range(start, stop):
-            spare[at] = goes_right = X[order[at], column] > threshold
-            right += goes_right
-        if min(right, stop - start - right) * _MOST_LOPSIDED < stop - start:
-            # No column parts these rows well (one-hot data, say), so halve them at random.
-            node.threshold, right, seed = np.inf, 0, stop - start
-            if _all_identical(X, order, start, stop):
-                middles[number] = stop
+        if stop - start <= limits.leaf_size:
+            continue
+        middle, node.threshold = (start + stop) // 2, np.inf
+        if not limits.blind:
+            # Where columns only ever peel off a few rows (one-hot data, say), halve them at random.
+            seed = node.depth if node.depth > _SPARE_DEPTH + 3 * math.log2(len(order) / (stop - start)) else 0
+            if not seed:
+                node.column = _widest_column(X, order, start, stop, metric, spread)
+                stride, node.threshold = max(1, (stop - start) // _SAMPLE), 0.0
+                share = 1 / ((stop - start + stride - 1) // stride)
+                for at in range(start, stop, stride):
+                    node.threshold += X[order[at], node.column] * share
+            while True:
+                middle = _partition(X, order, spare, node, seed)
+                if start < middle < stop or _all_identical(X, order, start, stop):
+                    break
+                node.threshold, seed = np.inf, seed + node.depth + 1
+            if not start < middle < stop:
+                node.scale = IDENTICAL
                 continue
-            while right == 0 or right == stop - start:
-                right, seed = 0, seed * 31 + 1
-                for at in range(start, stop):
-                    spare[at] = goes_right = _scramble(X, order[at], seed)
-                    right += goes_right
-
-        left = right = start
-        for at in range(start, stop):
-            position, goes_right = order[at], spare[at]
-            order[left] = spare[right] = position
-            left, right = left + 1 - goes_right, right + goes_right
-        for at in range(left, stop):
-            order[at] = spare[start + at - left]
-        middles[number] = left
+        node.left, left, right = free, nodes[free], nodes[free + 1]
+        left.start, left.stop, right.start, right.stop = start, middle, middle, stop
+        left.depth = right.depth = node.depth + 1
+        free += 2
 
 
 @kernel
@@ -135,8 +161,8 @@ def find_leaves(nodes: Array, X: Array, positions: Array, leaves: Array) -> None
         descending = True
         while descending:
             descending = False
-            for i in range(first, last):
-                node = nodes[leaves[i]]
-                child = node.left + (X[positions[i], node.column] > node.threshold)
+            for i in range(np.uint64(first), np.uint64(last)):
+                node = nodes[np.uint64(leaves[i])]
+                child = node.left + (X[np.uint64(positions[i]), np.uint64(node.column)] > node.threshold)
                 leaves[i] = child if node.left else leaves[i]
                 descending |= node.left != 0

@@ -1,21 +1,25 @@
 """Drives the tree and tile kernels over one block of dense rows."""
 
+from itertools import accumulate
+
 import numpy as np
 
 from .._threads import run_tasks, shares, slices
 from ..kernels.distance import Metric
-from ..kernels.grid import make_words, pack_leaves
+from ..kernels.grid import enclose_children, make_words, pack_leaves
 from ..kernels.jit import Array, frozen
-from ..kernels.search import Queries, aligned, make_workspace, search
+from ..kernels.search import search
 from ..kernels.shortlist import Shortlists
 from ..kernels.tile import LARGEST_LEAF, PANEL, QUERIES
-from ..kernels.tree import NODE, Tree, find_leaves, split_nodes
+from ..kernels.tree import IDENTICAL, NODE, Limits, Tree, find_leaves, grow_subtree
+from ..kernels.workspace import Queries, aligned, make_workspace
 from .index import Block, Settings
 
 _NO_GOALS = Shortlists(np.empty(0), np.empty(0, np.int64))
 _QUERY_BLOCK = 256
 # Splitting a row into its leaf costs about as much as scoring this many of its words.
-_WORDS_PER_SPLIT = 2_000
+_WORDS_PER_SPLIT = 4_000
+_CACHED_BYTES = 4 << 20
 # Words scored in one task if nothing prunes: a fraction of a second, so that Ctrl-C is prompt.
 _WORDS_PER_TASK = 4_000_000_000
 
@@ -27,47 +31,39 @@ class DenseIndex:
         self._columns = points.matrix.shape[1]
         self._words = (metric.numeric + 1) // 2 + self._columns - metric.numeric
         order = np.array(points.positions, np.int64)
-        levels = self._grow(order)
-        self._depth = len(levels)
-        self._tree = self._pack(levels, order)
+        nodes = self._grow(order)
+        self._depth = int(nodes["depth"].max()) + 1
+        self._tree = self._pack(nodes, order)
 
-    def _grow(self, order: Array) -> list[Array]:
-        """Split level by level, permuting ``order``; return each level's nodes."""
+    def _grow(self, order: Array) -> Array:
+        """The nodes, some of them unused; permutes ``order``."""
+        threads, row_bytes = self._settings.threads, self._columns * self._matrix.itemsize
         leaf_size = min(LARGEST_LEAF, 128 + 64 * self._words)
-        blind = self._settings.queries * (self._words + 2) < _WORDS_PER_SPLIT
-        spare = np.empty_like(order)
-        level = np.zeros(1, NODE)
-        level["stop"] = len(order)
-        levels, count = [level], 1
-        while len(large := np.flatnonzero(level["stop"] - level["start"] > leaf_size)):
-            nodes = level[large]
-            if blind:
-                nodes["threshold"], middles = np.inf, (nodes["start"] + nodes["stop"]) // 2
-            else:
-                middles = self._split(nodes, order, spare)
-            parted = middles < nodes["stop"]
-            nodes["left"] = np.where(parted, count + 2 * (np.cumsum(parted) - 1), 0)
-            level[large] = nodes
-            level = np.zeros(2 * np.count_nonzero(parted), NODE)
-            level["start"][::2], level["stop"][1::2] = nodes["start"][parted], nodes["stop"][parted]
-            level["stop"][::2] = level["start"][1::2] = middles[parted]
-            levels.append(level)
-            count += len(level)
-        return levels
+        splitting = _WORDS_PER_SPLIT * (3 if len(order) * row_bytes > 4 * _CACHED_BYTES else 1)
+        limits = Limits(leaf_size, self._settings.queries * (self._words + 2) < splitting)
+        # Larger nodes are split just once in a round, which shares the work and keeps subtrees in cache.
+        subtree = max(min(_CACHED_BYTES // row_bytes, len(order) // (2 * threads)), 16 * leaf_size)
+        nodes, spare = np.zeros(1, NODE), np.empty_like(order)
+        nodes["stop"] = len(order)
 
-    def _split(self, nodes: Array, order: Array, spare: Array) -> Array:
-        middles, threads = np.empty(len(nodes), np.int64), self._settings.threads
+        def grow(job: tuple[int, int, int]) -> None:
+            grow_subtree(
+                self._matrix, order, spare, nodes, *job, self._metric, limits, np.empty((1, self._columns))
+            )
 
-        def split(some: slice) -> None:
-            spread = np.empty((1, self._columns))
-            split_nodes(self._matrix, order, spare, nodes[some], self._metric, spread, middles[some])
+        while True:
+            sizes = nodes["stop"] - nodes["start"]
+            roots = np.flatnonzero((sizes > leaf_size) & (nodes["left"] == 0) & (nodes["scale"] != IDENTICAL))
+            if len(roots) == 0:
+                return nodes
+            slots = (2 if size > subtree else 2 + 4 * size // leaf_size for size in sizes[roots].tolist())
+            edges = list(accumulate(slots, initial=len(nodes)))
+            nodes, known = np.zeros(edges[-1], NODE), nodes
+            nodes[: len(known)] = known
+            run_tasks(grow, zip(roots.tolist(), edges, edges[1:], strict=False), threads)
 
-        run_tasks(split, shares(len(nodes), 4 * len(order) / len(nodes), threads), threads)
-        return middles
-
-    def _pack(self, levels: list[Array], order: Array) -> Tree:
-        nodes = np.frombuffer(bytearray().join(level.tobytes() for level in levels), NODE)
-        leaves = np.flatnonzero(nodes["left"] == 0)
+    def _pack(self, nodes: Array, order: Array) -> Tree:
+        leaves = np.flatnonzero((nodes["left"] == 0) & (nodes["stop"] > 0))
         self._leaves = leaves = leaves[np.argsort(nodes["start"][leaves])]
         self._sizes = (nodes["stop"] - nodes["start"])[leaves]
         panels = (np.minimum(self._sizes, LARGEST_LEAF) + PANEL - 1) // PANEL
@@ -86,13 +82,7 @@ class DenseIndex:
 
         cost, threads = (self._columns + 16) * len(order) / len(leaves), self._settings.threads
         run_tasks(pack, shares(len(leaves), cost, threads), threads)
-        stop, first_rows = len(nodes), nodes["first_row"]
-        for level in reversed(levels):
-            parents = np.flatnonzero(level["left"])
-            left = level["left"][parents]
-            stop -= len(level)
-            for bounds, outer in ((low, np.minimum), (high, np.maximum), (first_rows, np.minimum)):
-                bounds[stop + parents] = outer(bounds[left], bounds[left + 1])
+        enclose_children(nodes, low, high)
         return tree
 
     def _per_position(self, values: Array) -> Array:
@@ -131,7 +121,7 @@ class DenseIndex:
         size = -(-size // QUERIES) * QUERIES
 
         def run(some: slice) -> int:
-            space = make_workspace(min(size, _QUERY_BLOCK), self._columns, self._depth)
+            space = make_workspace(min(size, _QUERY_BLOCK), self._columns, lists.rows.shape[1], self._depth)
             scored = search(
                 self._matrix, self._tree, self._metric, asked, lists, order[some], homes[some], glance, space
             )

@@ -6,8 +6,8 @@ from .._threads import run_tasks, shares, slices
 from .._write import as_kernel_csr
 from ..kernels.lanes import WIDTH
 from ..kernels.shortlist import Shortlists
-from ..kernels.sparse import search
-from .index import Block, Settings
+from ..kernels.sparse import LARGEST_NORM, search
+from .index import Block, Settings, empty_lists
 
 # Entries visited in one task at worst: a fraction of a second, so that Ctrl-C is prompt.
 _ENTRIES_PER_TASK = 200_000_000
@@ -24,6 +24,8 @@ class SparseIndex:
         with np.errstate(over="ignore"):
             norms = np.bincount(owners, matrix.data**2, matrix.shape[0])
         self._norms = (self._sign - self._rounding) * norms
+        if not norms.max() < LARGEST_NORM:
+            self._rounding = np.inf
 
     def improve(
         self, queries: Block, lists: Shortlists, goals: Shortlists | None = None, glance: bool = False
@@ -35,7 +37,8 @@ class SparseIndex:
         def run(some: slice) -> None:
             search(
                 self._rows, self._postings, self._norms, self.points.rows, asked, queries.rows, lists,
-                some.start, some.stop, self._sign, self._rounding, np.empty(points), np.empty((1, WIDTH)),
+                some.start, some.stop, self._sign, self._rounding, np.empty(points),
+                empty_lists(1, lists.rows.shape[1] + 1), np.empty((1, WIDTH)),
             )  # fmt: skip
             self._settings.advance((some.stop - some.start) * points)
 
