@@ -12,8 +12,11 @@ import json
 import multiprocessing
 import re
 import statistics
+import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+
+from joblib.externals.loky import get_reusable_executor
 
 from .suite.workloads import FULL, QUICK, best_time
 
@@ -25,6 +28,11 @@ _MODEL_BOUND = re.compile("Classifier|SVM|KMeans|Centroids|Hardness")
 def _start(contestant):
     if contestant == "intelex":
         importlib.import_module("sklearnex").patch_sklearn(verbose=False)
+
+
+def _stop():
+    # joblib's idle workers would otherwise hold the process for five minutes.
+    get_reusable_executor().shutdown(kill_workers=True)
 
 
 def _measure(name, contestant):
@@ -48,9 +56,12 @@ def main():
     for name in filter(re.compile(options.pattern).search, WORKLOADS):
         running = contestants[:2] if _MODEL_BOUND.search(name) else contestants
         times = results[name] = {who: pools[who].submit(_measure, name, who).result() for who in running}
+        print(name, times, file=sys.stderr, flush=True)
         peer = min((times[who] for who in running[1:] if times[who]), default=None)
         if peer:
             ratios[name] = peer / times["ours"] if times["ours"] else 0.0
+    for pool in pools.values():
+        pool.submit(_stop).result()
     for name in sorted(ratios, key=ratios.get):
         cells = "  ".join(f"{who} {(seconds or 0) * 1e3:9.2f} ms" for who, seconds in results[name].items())
         print(f"{ratios[name]:7.1f}x  {cells:66}  {name}")

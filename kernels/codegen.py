@@ -43,6 +43,8 @@ def fold(builder: Any, vector: Any, combine: Any) -> Any:
 def address(context: Any, builder: Any, kind: Any, array: Any, row: Any, start: Any, stop: Any) -> Any:
     """A pointer to ``array[row, start:stop]``, checked under ``NUMBA_BOUNDSCHECK``."""
     assert kind.ndim == 2 and kind.layout == "C"
+    # Loops over rows are short and already vectors: unrolling them only slows the compiler and the CPU.
+    builder.function.attributes.add("optsize")
     struct = context.make_array(kind)(context, builder, array)
     height, width = cgutils.unpack_tuple(builder, struct.shape)
     if context.enable_boundscheck:

@@ -12,7 +12,7 @@ import numpy as np
 
 from .distance import Metric
 from .jit import Array, inline, kernel
-from .lanes import WIDTH, fill, higher, load, lower, rounded, store, store_pairs, total
+from .lanes import WIDTH, fill, higher, load, lower, prefetch, rounded, store, store_pairs, total
 from .tile import LARGEST_LEAF, PANEL, QUERIES, RUN
 from .tree import IDENTICAL, Tree
 
@@ -91,6 +91,8 @@ def pack_leaves(X: Array, tree: Tree, leaves: Array, metric: Metric, words: Arra
         # The last row also pads the last panel.
         for place in range((stop - start + PANEL - 1) // PANEL * PANEL):
             position = positions[min(start + place, stop - 1)]
+            for column in range(0, columns, WIDTH):  # the next leaf's rows, while memory is idle
+                prefetch(X, positions[min(stop + place, len(positions) - 1)], column)
             norm = put_on_grid(X, position, tree.centre, leaf, scale, numeric, words, 0)
             panel, lane = node.first_panel + place // PANEL, place % PANEL
             for run in range(n_words // RUN):

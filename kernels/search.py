@@ -15,7 +15,7 @@ from .jit import Array, inline, kernel
 from .shortlist import Shortlists, insert, offer, precedes
 from .tile import LIMIT, PANEL, PENALTY, QUERIES, RUN, SHIFT, find_hits, lowest_bit, ranked_score, score_leaf
 from .tree import IDENTICAL, Tree
-from .workspace import LONGEST_SORTED, Members, Queries, Tile, Workspace, enter, leave
+from .workspace import Members, Queries, Tile, Workspace, enter, leave
 
 _DONE = -np.inf
 _COARSEST = 30  # halvings of a grid's scale
@@ -72,7 +72,7 @@ def _score(
     for r in range(QUERIES):
         terms[r, LIMIT] = -SCORE_RANGE
     for r in range(count):
-        i, shift, step = active[start + r], 0, node.scale
+        i, shift, step = active[start + r], np.int64(0), node.scale
         while True:
             norm = put_on_grid(members.values, i, tree.centre, leaf, -sign * step, metric.numeric, words, r)
             if norm <= QUERY_RADIUS**2:
@@ -121,6 +121,7 @@ def _measure(
     active: Array,
     leaf: int,
     start: int,
+    heaps: bool | None,
 ) -> None:
     """Offer each hit's rows to its query at their exact distances."""
     node, entry = tree.nodes[leaf], 0
@@ -133,7 +134,7 @@ def _measure(
             row = tree.rows[_u(at)]
             found = tree.sign * distance(members.values, i, X, tree.positions[_u(at)], metric)
             found = np.nan if row == members.own_rows[_u(i)] else found  # which precedes nothing
-            if members.rows.shape[1] <= LONGEST_SORTED:
+            if heaps is None:
                 insert(members.distances, members.rows, i, found, row)
             else:
                 offer(Shortlists(members.distances, members.rows), i, found, row)
@@ -150,10 +151,12 @@ def search(
     homes: Array,
     glance: bool,
     space: Workspace,
+    heaps: bool | None,
 ) -> int:
     """Improve the lists of the queries in ``order``, and return how many pairs were scored.
 
     ``homes`` gives their own leaves, which they visit first; with ``glance`` they visit no other.
+    ``heaps`` is `heaps_for` the lists.
     """
     members, tile, active, pending = space
     k, reach, scored = lists.rows.shape[1], members.reach, 0
@@ -212,7 +215,7 @@ def search(
                 # In rounds, the best scores first, so that the limit has fallen before the rest are tried.
                 while filled or kept:
                     filled = _choose(tile, tiled, kept, k + 2) if kept else filled
-                    _measure(X, tree, metric, members, tile.hits, filled, active, number, start)
+                    _measure(X, tree, metric, members, tile.hits, filled, active, number, start, heaps)
                     filled, unfinished = 0, False
                     for r in range(tiled):
                         i = active[start + r]
@@ -235,5 +238,5 @@ def search(
                             )
                             unfinished |= tile.floors[r] <= tile.terms[r, LIMIT]
                     kept *= unfinished
-        leave(lists, order, first, count, members)
+        leave(lists, order, first, count, members, heaps)
     return scored

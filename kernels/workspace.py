@@ -10,7 +10,7 @@ from .lanes import WIDTH, load, prefetch, store
 from .shortlist import Shortlists, finish
 from .tile import LARGEST_LEAF, PANEL, QUERIES, TERMS
 
-LONGEST_SORTED = 128  # longer lists are heaps
+_LONGEST_SORTED = 128
 _AHEAD = 8
 
 
@@ -61,8 +61,13 @@ def aligned(rows: int, columns: int) -> Array:
     return buffer[skip : skip + rows * columns].reshape(rows, columns)
 
 
+def heaps_for(k: int) -> bool | None:
+    """Whether lists are heaps. None, not False, lets Numba leave that code out."""
+    return True if k > _LONGEST_SORTED else None
+
+
 def make_workspace(block: int, columns: int, k: int, depth: int) -> Workspace:
-    width = k if k > LONGEST_SORTED else -(-k // WIDTH) * WIDTH
+    width = k if heaps_for(k) else -(-k // WIDTH) * WIDTH
     lists, panels = aligned(2 * block, 2 * width), LARGEST_LEAF // PANEL
     return Workspace(
         Members(
@@ -118,10 +123,12 @@ def enter(
 
 
 @inline
-def leave(lists: Shortlists, order: Array, first: int, count: int, members: Members) -> None:
+def leave(
+    lists: Shortlists, order: Array, first: int, count: int, members: Members, heaps: bool | None
+) -> None:
     k, width = lists.rows.shape[1], members.rows.shape[1]
     for i in range(count):
-        if width > LONGEST_SORTED:
+        if heaps is not None:
             finish(Shortlists(members.distances, members.rows), i)
         for rank in range(k):
             lists.distances[order[first + i], rank] = members.distances[i, width - k + rank]

@@ -10,8 +10,10 @@ from numpy.random import RandomState
 
 from ._threads import slices
 from .kernels.jit import Array
+from .kernels.rejection import keep_below, shuffle_down
 
 CHUNK = 1 << 17
+_FEW_DRAWS = 2048
 Positions = slice | Array
 Draw = Callable[[RandomState, slice], Array]
 
@@ -23,8 +25,29 @@ if hasattr(os, "register_at_fork"):
     )
 
 
+def _words(generator: RandomState, needed: int) -> Array:
+    # Each value takes at least one word, so these never run past where NumPy would stop.
+    return generator.randint(0, 2**32, min(needed, CHUNK), np.uint32)
+
+
 def integers(high: int, generator: RandomState, chunk: slice) -> Array:
-    return generator.randint(0, high, chunk.stop - chunk.start, np.int64)
+    """``generator.randint(0, high, ...)``, sooner."""
+    out, filled = np.empty(chunk.stop - chunk.start, np.int64), 0
+    while len(out) - filled > _FEW_DRAWS and 1 < high < 2**32:
+        filled = keep_below(
+            _words(generator, len(out) - filled), high, 2 ** (high - 1).bit_length() - 1, out, filled
+        )
+    out[filled:] = generator.randint(0, high, len(out) - filled, np.int64)
+    return out
+
+
+def shuffle(generator: RandomState, values: Array) -> Array:
+    """``generator.shuffle(values)``, sooner; returns them."""
+    last = len(values) - 1
+    while _FEW_DRAWS < last < 2**32:
+        last = shuffle_down(_words(generator, last), values, last, 2 ** last.bit_length() - 1)
+    generator.shuffle(values[: last + 1])
+    return values
 
 
 def fractions(generator: RandomState, chunk: slice) -> Array:

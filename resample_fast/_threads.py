@@ -43,7 +43,9 @@ def slices(count: int, size: int) -> list[slice]:
 
 def shares(count: int, cost: float, threads: int) -> list[slice]:
     """Cut ``count`` items, which each touch ``cost`` values, into pieces worth a thread."""
-    pieces = max(1, min(4 * threads if threads > 1 else 1, int(count * cost) // _WORTH_A_THREAD))
+    worth = int(count * cost) // _WORTH_A_THREAD
+    # Further pieces even out the load, but each is a handover of the GIL, so they need more work to pay.
+    pieces = min(worth, threads) * max(1, min(4, worth // (8 * threads))) if threads > 1 and worth else 1
     return slices(count, -(-count // pieces))
 
 

@@ -17,7 +17,9 @@ from .kernels.jit import Array, frozen
 def batches_for(plan: Plan, columns: int, threads: int) -> tuple[list[Batch], int]:
     """Batches that keep the threads busy, and how many threads they are worth."""
     pieces = shares(len(plan), columns / 2, threads)
-    return plan.batches(min(CHUNK, pieces[0].stop if pieces else 1)), min(threads, len(pieces))
+    # Rows with numbers of their own pass through temporaries, which should stay in the cache.
+    most = max(1, CHUNK // 4 // columns) if any(part.has_own_numbers for part in plan.parts) else CHUNK
+    return plan.batches(min(most, pieces[0].stop if pieces else 1)), min(threads, len(pieces))
 
 
 def cast(values: Array, dtype: Any) -> Array:
@@ -45,7 +47,9 @@ def _new_numbers(X: Array, recipe: Recipe, columns: slice, scale: Any = 1.0) -> 
         return recipe.values[:, columns] * scale
     start = X[as_index(recipe.source)]
     if recipe.offsets is not None:
-        return recipe.offsets[:, columns] * scale + start
+        moved = recipe.offsets[:, columns] * scale
+        moved += start
+        return moved
     start, end = (
         rows if rows.dtype.kind == "f" else rows.astype(float) for rows in (start, X[recipe.neighbor])
     )

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from resample_fast._draws import Stream, fractions, integers
+from resample_fast._draws import Stream, fractions, integers, shuffle
 from resample_fast._labels import Labels
 from resample_fast._plan import KeepAllBut, Plan, Recipe
 from resample_fast._rows import DenseRows, PlannedRows
@@ -70,3 +70,12 @@ def test_a_plan_is_the_same_in_blocks_and_read_in_any_order(sampler):
     assert_array_equal(write_dense(X, plan, 2), expected)
     order = np.random.default_rng(0).permutation(len(plan))[:200]
     assert_array_equal(PlannedRows(rows, plan).take(order), expected[order])
+
+
+@pytest.mark.parametrize("size", [0, 1, 2, 2049, 2050, 4096, 4097, 300_000])
+def test_faster_draws_are_numpys(size):
+    ours, plain = np.random.RandomState(size), np.random.RandomState(size)
+    for high in (1, 2, 5, 4096, 4097, 2**32 - 1, 2**32 + 5):
+        assert_array_equal(integers(high, ours, slice(0, size)), plain.randint(0, high, size, np.int64))
+    assert_array_equal(shuffle(ours, np.arange(size)), plain.permutation(size))
+    assert ours.rand() == plain.rand()

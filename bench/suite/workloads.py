@@ -46,7 +46,8 @@ class Workload:
         X, y = self.data.load()
         if not ours and getattr(self.data, "container", "") == "polars":
             X = X.to_pandas()
-        return lambda: getattr(estimator, "fit_resample", estimator.fit)(X, y)
+        method = estimator.fit_resample if hasattr(estimator, "fit_resample") else estimator.fit
+        return lambda: method(X, y)
 
 
 def best_time(run, seconds=0.3):

@@ -12,7 +12,7 @@ from ..kernels.search import search
 from ..kernels.shortlist import Shortlists
 from ..kernels.tile import LARGEST_LEAF, PANEL, QUERIES
 from ..kernels.tree import IDENTICAL, NODE, Limits, Tree, find_leaves, grow_subtree
-from ..kernels.workspace import Queries, aligned, make_workspace
+from ..kernels.workspace import Queries, aligned, heaps_for, make_workspace
 from .index import Block, Settings
 
 _NO_GOALS = Shortlists(np.empty(0), np.empty(0, np.int64))
@@ -120,10 +120,21 @@ class DenseIndex:
         size = min(-(-len(order) // max(1, pieces)), max(4 * QUERIES, _WORDS_PER_TASK // words))
         size = -(-size // QUERIES) * QUERIES
 
+        heaps = heaps_for(lists.rows.shape[1])
+
         def run(some: slice) -> int:
             space = make_workspace(min(size, _QUERY_BLOCK), self._columns, lists.rows.shape[1], self._depth)
             scored = search(
-                self._matrix, self._tree, self._metric, asked, lists, order[some], homes[some], glance, space
+                self._matrix,
+                self._tree,
+                self._metric,
+                asked,
+                lists,
+                order[some],
+                homes[some],
+                glance,
+                space,
+                heaps,
             )
             self._settings.advance((some.stop - some.start) * points)
             return scored

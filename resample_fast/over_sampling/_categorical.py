@@ -17,6 +17,7 @@ from .._containers.arrays import SparseData
 from .._containers.columns import Column, Kind
 from .._containers.layout import Layout, column_places, numeric_layout
 from .._docs import shared_entries
+from .._draws import shuffle
 from .._labels import Labels
 from .._params import COLUMNS, NONE, has_methods, one_of
 from .._plan import Part, Plan
@@ -225,7 +226,7 @@ def _elected(codes: Array, mates: Array, origins: Array, generator: RandomState)
     entries = tied[origins]
     winners = np.empty(len(origins), np.int64)
     narrow = np.int32 if entries.sum() < 2**31 else np.int64
-    generator.shuffle(shuffled := np.arange(entries.sum(), dtype=narrow))
+    shuffled = shuffle(generator, np.arange(entries.sum(), dtype=narrow))
     first_drawn(shuffled, np.repeat(np.arange(len(origins), dtype=narrow), entries), winners)
     return leaders[(np.cumsum(tied) - tied)[origins] + winners - (np.cumsum(entries) - entries)]
 

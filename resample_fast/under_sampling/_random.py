@@ -7,6 +7,7 @@ from sklearn.utils import check_random_state
 
 from .._containers import Data
 from .._docs import shared_entries
+from .._draws import shuffle
 from .._labels import Labels
 from .._params import BOOLEAN, RANDOM_STATE
 from .._plan import Plan
@@ -24,7 +25,7 @@ def draw_rows(labels: Labels, targets: Targets, random_state: RandomState, repla
         if replacement:
             kept[code] = members[random_state.randint(0, len(members), count)]
         else:
-            kept[code] = random_state.permutation(members)[:count].copy()
+            kept[code] = shuffle(random_state, members.copy())[:count].copy()
     return by_class(labels, kept).sources()
 
 
