@@ -44,6 +44,12 @@ def _measure(name, contestant):
         return None
 
 
+def speed_up(times):
+    """Over the better peer; None if no peer ran, and 0 if only we failed."""
+    peer = min((seconds for who, seconds in times.items() if who != "ours" and seconds), default=None)
+    return peer and (peer / times["ours"] if times["ours"] else 0.0)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("pattern", nargs="?", default="", help="a regular expression for workload names")
@@ -57,9 +63,8 @@ def main():
         running = contestants[:2] if _MODEL_BOUND.search(name) else contestants
         times = results[name] = {who: pools[who].submit(_measure, name, who).result() for who in running}
         print(name, times, file=sys.stderr, flush=True)
-        peer = min((times[who] for who in running[1:] if times[who]), default=None)
-        if peer:
-            ratios[name] = peer / times["ours"] if times["ours"] else 0.0
+        if (ratio := speed_up(times)) is not None:
+            ratios[name] = ratio
     for pool in pools.values():
         pool.submit(_stop).result()
     for name in sorted(ratios, key=ratios.get):

@@ -1,6 +1,6 @@
 """Search and interpolation on CSR rows with sorted columns. Nothing here is ever densified."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from .lanes import WIDTH, load, total
 from .shortlist import Shortlists, finish, offer, precedes
 
 _STRETCH = 32
+_NO_COLUMN = 2**62
 LARGEST_NORM = 1e300
 
 
@@ -20,11 +21,12 @@ class Csr(NamedTuple):
 
 
 @inline
-def _next_pair(A: Csr, a: int, a_stop: int, B: Csr, b: int, b_stop: int) -> tuple[int, bool, bool]:
-    """One step of a merge of two rows: the next column, and which of them have it."""
-    in_a = b == b_stop or (a < a_stop and A.columns[a] <= B.columns[b])
-    in_b = a == a_stop or (b < b_stop and B.columns[b] <= A.columns[a])
-    return A.columns[a] if in_a else B.columns[b], in_a, in_b
+def _head(A: Csr, at: int, stop: int) -> tuple[int, Any]:
+    """A row's next column and value. Read even past its end, since a branch would be mispredicted."""
+    if len(A.values) == 0:
+        return _NO_COLUMN, A.values.dtype.type(0)
+    safe = np.uint64(min(at, len(A.values) - 1))
+    return max(A.columns[safe], _NO_COLUMN * (at == stop)), A.values[safe]
 
 
 @inline
@@ -34,9 +36,10 @@ def _distance(A: Csr, a_row: int, B: Csr, b_row: int, lanes: Array) -> float:
     for lane in range(WIDTH):
         lanes[0, lane] = 0.0
     while a < a_stop or b < b_stop:
-        column, in_a, in_b = _next_pair(A, a, a_stop, B, b, b_stop)
-        gap = (A.values[a] if in_a else 0.0) - (B.values[b] if in_b else 0.0)
-        lanes[0, column & (WIDTH - 1)] += gap * gap
+        (a_column, a_value), (b_column, b_value) = _head(A, a, a_stop), _head(B, b, b_stop)
+        in_a, in_b = a_column <= b_column, b_column <= a_column
+        gap = a_value * in_a - b_value * in_b
+        lanes[0, min(a_column, b_column) & (WIDTH - 1)] += gap * gap
         a, b = a + in_a, b + in_b
     return total(load(lanes, 0, 0, WIDTH))
 
@@ -126,16 +129,17 @@ def search(
 def interpolate(X: Csr, how: Blend, out: Csr) -> None:
     """Write the new rows into ``out``, which has room for both parents' entries of each."""
     filled = out.starts[0] = 0
-    zero = X.values.dtype.type(0)
+    own_type = X.values.dtype.type
     for i in range(len(how.source)):
         a, a_stop = X.starts[how.source[i]], X.starts[how.source[i] + 1]
         b, b_stop = X.starts[how.neighbor[i]], X.starts[how.neighbor[i] + 1]
         shrink = how.shrink[i] if len(how.shrink) else 1.0
         while a < a_stop or b < b_stop:
-            column, in_a, in_b = _next_pair(X, a, a_stop, X, b, b_stop)
-            out.columns[filled] = column
+            (a_column, a_value), (b_column, b_value) = _head(X, a, a_stop), _head(X, b, b_stop)
+            in_a, in_b = a_column <= b_column, b_column <= a_column
+            out.columns[filled] = min(a_column, b_column)
             out.values[filled] = blend(
-                X.values[a] if in_a else zero, X.values[b] if in_b else zero, how.step[i], shrink, how
+                own_type(a_value * in_a), own_type(b_value * in_b), how.step[i], shrink, how
             )
             filled += out.values[filled] != 0
             a, b = a + in_a, b + in_b

@@ -162,6 +162,11 @@ class Plan:
     def is_synthetic(self) -> bool:
         return any(part.is_synthetic for part in self.parts)
 
+    def starts_with_all(self, n_rows: int) -> bool:
+        """Whether the first part is every input row, in order."""
+        rows = getattr(self.parts[0], "rows", None) if self.parts else None
+        return isinstance(rows, range) and rows == range(n_rows)
+
     def batches(self, size: int = CHUNK) -> list[Batch]:
         return [
             Batch(slice(start + some.start, start + some.stop), part, some)

@@ -107,10 +107,17 @@ def write_dense(X: Array, plan: Plan, threads: int, numeric: int | None = None, 
     out = np.empty((len(plan), *X.shape[1:]), dtype or X.dtype)
     columns = X[:1].size
     batches, threads = batches_for(plan, columns, threads)
-    if plan.is_synthetic:
-        X = row_major(X, X.dtype, threads)
     numeric = columns if numeric is None else numeric
-    run_tasks(lambda batch: build_rows(X, batch.recipe(), out[batch.span], numeric), batches, threads)
+
+    def build(parents: Array, some: list[Batch]) -> None:
+        run_tasks(lambda batch: build_rows(parents, batch.recipe(), out[batch.span], numeric), some, threads)
+
+    if not X.flags.c_contiguous and plan.starts_with_all(len(X)) and out.dtype == X.dtype:
+        # The copy of the input at the head of the output is the row-major one that the rest needs.
+        build(X, [batch for batch in batches if batch.part is plan.parts[0]])
+        build(out[: len(X)], [batch for batch in batches if batch.part is not plan.parts[0]])
+    else:
+        build(row_major(X, X.dtype, threads) if plan.is_synthetic or 2 * len(plan) > len(X) else X, batches)
     return out
 
 

@@ -22,6 +22,20 @@ class Workload:
         settings = " ".join([self.wrapper, *(f"{name}={value}" for name, value in self.params.items())])
         return " ".join(f"{self.estimator} {settings} on {self.data}".split())
 
+    def build(self, package):
+        modules = (importlib.import_module(f"{package}.{name}") for name in MODULES)
+        cls = next((getattr(m, self.estimator) for m in modules if hasattr(m, self.estimator)), None)
+        if cls is None or (self.wrapper == "table" and package != "resample_fast"):
+            raise NotImplementedError(f"{package} has no such estimator")
+        estimator = cls(**self.params)
+        known = estimator.get_params(deep=False)
+        estimator.set_params(**{k: v for k, v in {"random_state": 0, "n_jobs": -1}.items() if k in known})
+        if self.wrapper == "table":
+            estimator = importlib.import_module("resample_fast.tables").TableSampler(estimator)
+        elif self.wrapper == "pipeline":
+            estimator = importlib.import_module(f"{package}.pipeline").make_pipeline(estimator)
+        return estimator
+
     def prepare(self, package):
         """A function that runs this once. NotImplementedError means that the package cannot."""
         warnings.simplefilter("ignore")
@@ -32,17 +46,7 @@ class Workload:
             ).NearestNeighbors
             X, _ = self.data.load()
             return lambda: cls(n_jobs=-1, **self.params).fit(X).kneighbors()
-        modules = (importlib.import_module(f"{package}.{name}") for name in MODULES)
-        cls = next((getattr(m, self.estimator) for m in modules if hasattr(m, self.estimator)), None)
-        if cls is None or (self.wrapper == "table" and not ours):
-            raise NotImplementedError(f"{package} has no such estimator")
-        estimator = cls(**self.params)
-        known = estimator.get_params(deep=False)
-        estimator.set_params(**{k: v for k, v in {"random_state": 0, "n_jobs": -1}.items() if k in known})
-        if self.wrapper == "table":
-            estimator = importlib.import_module("resample_fast.tables").TableSampler(estimator)
-        elif self.wrapper == "pipeline":
-            estimator = importlib.import_module(f"{package}.pipeline").make_pipeline(estimator)
+        estimator = self.build(package)
         X, y = self.data.load()
         if not ours and getattr(self.data, "container", "") == "polars":
             X = X.to_pandas()
@@ -112,6 +116,7 @@ MILLIONS = [
     *(W(name, Made(1_000_000, 3)) for name in list(CORE)[6:]),
 ]
 
+ROUTED = {w.name: w for w in (W(name, Made(100_000, container="pandas")) for name in ("SMOTE", "TomekLinks"))}
 QUICK = {workload.name: workload for workload in EVERY_METHOD}
 FULL = {
     workload.name: workload

@@ -7,6 +7,7 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
+from .._plan import Plan
 from .._write import cast
 from ..kernels.jit import Array
 from .columns import Column, Kind, Numbers, NumpyColumn, as_decimals
@@ -151,11 +152,19 @@ class NarwhalsData(Data):
         self._frame, self._original, self.shape = frame, original, frame.shape
         self._is_series = isinstance(frame, nw.Series)
         self.names = None if self._is_series else frame.columns
-        every = [frame] if self._is_series else frame.iter_columns()
-        self._columns: list[Column] = [NarwhalsColumn(series.name, series) for series in every]
+
+    @cached_property
+    def _columns(self) -> list[Column]:
+        every = [self._frame] if self._is_series else self._frame.iter_columns()
+        return [NarwhalsColumn(series.name, series) for series in every]
 
     def columns(self) -> list[Column]:
         return self._columns
+
+    def write(self, plan: Plan, threads: int = 1, index: Any = None) -> Any:
+        if plan.is_synthetic or not self._frame.implementation.is_polars():
+            return super().write(plan, threads)
+        return self._original[plan.sources()]  # Polars gathers all columns at once, on its own threads
 
     def assemble(self, columns: list[Any], index: Any = None) -> Any:
         if not self._frame.implementation.is_pyarrow():

@@ -18,7 +18,7 @@ from .index import Block, Settings
 _NO_GOALS = Shortlists(np.empty(0), np.empty(0, np.int64))
 _QUERY_BLOCK = 256
 # Splitting a row into its leaf costs about as much as scoring this many of its words.
-_WORDS_PER_SPLIT = 4_000
+_WORDS_PER_SPLIT = 4_500
 _CACHED_BYTES = 4 << 20
 # Words scored in one task if nothing prunes: a fraction of a second, so that Ctrl-C is prompt.
 _WORDS_PER_TASK = 4_000_000_000
@@ -40,7 +40,7 @@ class DenseIndex:
         threads, row_bytes = self._settings.threads, self._columns * self._matrix.itemsize
         leaf_size = min(LARGEST_LEAF, 128 + 64 * self._words)
         splitting = _WORDS_PER_SPLIT * (3 if len(order) * row_bytes > 4 * _CACHED_BYTES else 1)
-        limits = Limits(leaf_size, self._settings.queries * (self._words + 2) < splitting)
+        limits = Limits(leaf_size, self._settings.queries * (self._words + 8) < splitting)
         # Larger nodes are split just once in a round, which shares the work and keeps subtrees in cache.
         subtree = max(min(_CACHED_BYTES // row_bytes, len(order) // (2 * threads)), 16 * leaf_size)
         nodes, spare = np.zeros(1, NODE), np.empty_like(order)

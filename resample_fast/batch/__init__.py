@@ -4,7 +4,7 @@ try:
     import duckdb  # noqa: F401
     import pyarrow  # noqa: F401
 except ImportError as error:
-    raise ImportError('Files need DuckDB and PyArrow: pip install "resample-fast[files]"') from error
+    raise ImportError('Files need the files extra: in a clone, run pip install ".[files]"') from error
 
 from ._api import resample_file
 from ._summary import ColumnSummary, Summary

@@ -3,7 +3,7 @@
 try:
     import distributed  # noqa: F401
 except ImportError as error:
-    raise ImportError("resample_fast.distributed needs Dask: install resample-fast[dask].") from error
+    raise ImportError('This needs the dask extra: in a clone, run pip install ".[dask]"') from error
 
 from ._resample import fit_resample
 from ._shipped import on_cluster

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.utils.random import sample_without_replacement
 
+from .._draws import integers
 from .._labels import Labels
 from ._seeds import restarted
 from ._training import Array
@@ -23,7 +24,7 @@ class Pick(NamedTuple):
 
     def draw(self, stream: np.random.RandomState) -> Array:
         if self.replace:
-            return stream.randint(0, self.population, self.size)
+            return integers(self.population, stream, slice(0, self.size))
         return sample_without_replacement(self.population, self.size, random_state=stream)
 
 

@@ -18,8 +18,8 @@ from .._take import take_rows
 from ..combine import SMOTEENN, SMOTETomek
 from ..ensemble import BalanceCascade, EasyEnsemble
 from ..over_sampling import ADASYN, SMOTE, BorderlineSMOTE
-from ..under_sampling import NearMiss
 from ..tables import TableSampler
+from ..under_sampling import NearMiss
 from ._encoding import make_encoder, needs_encoding
 from ._results import BASELINE
 
@@ -88,7 +88,8 @@ class Candidate:
     def fit_and_score(self, X: Any, y: np.ndarray, X_test: Any, label: Any) -> np.ndarray:
         """Resample and fit on (X, y), and score the test rows. Subsets get a model each, averaged."""
         scores = [
-            _score_rows(clone(self.estimator).fit(*rows), X_test, label) for rows in self._resample(X, y, label)
+            _score_rows(clone(self.estimator).fit(*rows), X_test, label)
+            for rows in self._resample(X, y, label)
         ]
         return np.mean(scores, axis=0)
 

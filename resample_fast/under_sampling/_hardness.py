@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 from sklearn.utils import check_random_state
+from sklearn.utils.parallel import Parallel, delayed
 
 from .._docs import shared_entries
 from .._labels import Labels
@@ -15,6 +16,8 @@ from .._rows import RowSource
 from ..base import Targets
 from ..kernels.jit import Array
 from .base import BaseUnderSampler, by_class
+
+_ROWS_FOR_THREADS = 2000
 
 
 @shared_entries
@@ -100,16 +103,14 @@ class InstanceHardnessThreshold(BaseUnderSampler):
             if isinstance(self.cv, Integral)
             else self.cv
         )
-        confidence = np.full(len(y), np.nan)
-        for train, test in folds.split(X, y):
-            model = clone(self.estimator_)
-            if self.estimator is None:
-                # Fitted on all threads but scored on one, which sums the trees in a fixed order.
-                model.set_params(n_jobs=self._threads()).fit(X[train], y[train]).set_params(n_jobs=1)
-            else:
-                model.fit(X[train], y[train])
+        # Unless folds get processes, a default forest gets threads, which pay only on larger trees.
+        threaded = self.estimator is None and self.n_jobs is None and rows.n_rows >= _ROWS_FOR_THREADS
+        threads = None if self.estimator is not None else self._threads() if threaded else 1
+        splits, confidence = list(folds.split(X, y)), np.full(len(y), np.nan)
+        jobs = (delayed(_held_out)(clone(self.estimator_), X, y, *split, threads) for split in splits)
+        for (train, test), seen in zip(splits, Parallel(self.n_jobs)(jobs), strict=True):
             probabilities = np.zeros((len(test), len(labels.classes)))
-            probabilities[:, np.unique(labels.codes[train])] = model.predict_proba(X[test])
+            probabilities[:, np.unique(labels.codes[train])] = seen
             confidence[test] = probabilities[np.arange(len(test)), labels.codes[test]]
         if np.isnan(confidence).any():
             raise ValueError("cv must put every row into a test fold.")
@@ -122,3 +123,12 @@ class InstanceHardnessThreshold(BaseUnderSampler):
             threshold = np.percentile(own, (1.0 - count / len(own)) * 100.0) if count else np.inf
             kept[code] = labels.rows(code)[own >= threshold]
         return by_class(labels, kept)
+
+
+def _held_out(model: Any, X: Any, y: Array, train: Array, test: Array, threads: int | None) -> Array:
+    if threads is None:
+        return model.fit(X[train], y[train]).predict_proba(X[test])
+    # Scored on one thread, which sums the trees in a fixed order.
+    return (
+        model.set_params(n_jobs=threads).fit(X[train], y[train]).set_params(n_jobs=1).predict_proba(X[test])
+    )

@@ -144,7 +144,7 @@ def test_wrong_usage_gets_one_line(capsys, flags, cause):
 def test_a_missing_extra_is_named(command):
     result = without(["pyarrow", "duckdb", "pandas"], f"{command} --target label")
     (line,) = result.stderr.splitlines()
-    assert result.returncode == 1 and "resample-fast[files]" in line
+    assert result.returncode == 1 and ".[files]" in line
 
 
 def test_compare(tmp_path, capsys):

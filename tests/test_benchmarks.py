@@ -1,0 +1,55 @@
+"""Every benchmark still runs, on small data. Nothing here asserts a time."""
+
+import math
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from bench.suite import inputs, measures, routes, startup, workloads
+
+
+@pytest.fixture(autouse=True)
+def small_data(monkeypatch):
+    load = inputs.Made.load
+
+    def load_little(data):
+        return load(replace(data, rows=70 * data.classes + 300, columns=min(data.columns, 30), ratio=2))
+
+    monkeypatch.setattr(inputs.Made, "load", load_little)
+    monkeypatch.setattr(measures, "best_time", lambda run: workloads.best_time(run, 1e-9))
+
+
+MADE = [name for name, workload in measures.WORKLOADS.items() if isinstance(workload.data, inputs.Made)]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", MADE)
+def test_a_workload_runs(name):
+    assert measures.WORKLOADS[name].prepare("resample_fast")() is not None
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_the_ratio_is_tracked_where_there_is_a_peer():
+    suite, shares = measures.Quick(), []
+    for name in ("SMOTE on 20000 x 20", "EasyEnsemble on 4000 x 20"):
+        suite.setup(name)
+        suite.time_run(name), suite.peakmem_run(name)
+        shares.append(suite.track_share_of_imbalanced_learn(name))
+    assert [math.isnan(share) for share in shares] == [False, True]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", workloads.ROUTED)
+def test_the_routes_run(name):
+    routes.QuickDask().setup(name)
+    for suffix in routes.QuickFiles.params[1]:
+        files = routes.QuickFiles()
+        files.setup(name, suffix)
+        assert files.paths[1].stat().st_size > 0
+        files.teardown(name, suffix)
+
+
+def test_the_first_call_runs():
+    assert subprocess.run([sys.executable, "-c", startup.QuickStartup().timeraw_first_call()]).returncode == 0
