@@ -44,7 +44,9 @@ def put_on_grid(
 
 
 @inline
-def score_limit(reach: float, scale: float, shift: int, norm: float, columns: int, sign: float) -> int:
+def score_limit(
+    reach: float, scale: float, shift: int | np.int64, norm: float, columns: int, sign: float
+) -> int:
     """The highest score that a row within the signed, squared ``reach`` of the query can have."""
     coarse = float(1 << shift)
     slack = (1.0 + coarse) * (0.5 * math.sqrt(columns) + 0.01) + _UNDERFLOW * scale

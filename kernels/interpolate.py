@@ -69,3 +69,12 @@ def interpolate_columns(columns: Array, how: Blend, out: Array, offset: int) -> 
             shrink = how.shrink[i] if len(how.shrink) else 1.0
             start, end = values[np.uint64(how.source[i])], values[np.uint64(how.neighbor[i])]
             written[i] = blend(start, end, how.step[i], shrink, how)
+
+
+@kernel
+def copy_columns(columns: Array, rows: Array, out: Array, offset: int) -> None:
+    """Gather ``rows`` of each column, writing from ``out[j, offset]`` on."""
+    for j in range(len(columns)):
+        values, written = columns[j], out[j, offset:]
+        for i in range(len(rows)):
+            written[i] = values[np.uint64(rows[i])]

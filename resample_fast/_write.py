@@ -10,7 +10,7 @@ from ._draws import CHUNK
 from ._plan import Batch, Plan, Recipe, as_array, as_index
 from ._threads import run_tasks, shares
 from .kernels import sparse as sparse_kernels
-from .kernels.interpolate import interpolate_columns, interpolate_rows
+from .kernels.interpolate import copy_columns, interpolate_columns, interpolate_rows
 from .kernels.jit import Array, frozen
 
 
@@ -88,8 +88,10 @@ def build_columns(
         out[:, span] = cast(numbers, out.dtype).T
     elif isinstance(recipe.source, range):
         out[:, span] = columns[:, as_index(recipe.source)]
+    elif _compiles(columns.dtype):
+        copy_columns(frozen(_for_kernel(columns)), as_array(recipe.source), _for_kernel(out), span.start)
     else:
-        out[:, span] = np.take(columns, recipe.source, axis=1)
+        out[:, span] = columns[:, recipe.source]
 
 
 def row_major(X: Array, dtype: Any, threads: int) -> Array:
@@ -98,7 +100,7 @@ def row_major(X: Array, dtype: Any, threads: int) -> Array:
         return X
     out = np.empty(X.shape, dtype)
     run_tasks(
-        lambda some: np.copyto(out[some], X[some], "unsafe"), shares(len(X), X.shape[1], threads), threads
+        lambda some: np.copyto(out[some], X[some], "unsafe"), shares(len(X), X[:1].size, threads), threads
     )
     return out
 
@@ -119,6 +121,18 @@ def write_dense(X: Array, plan: Plan, threads: int, numeric: int | None = None, 
     else:
         build(row_major(X, X.dtype, threads) if plan.is_synthetic or 2 * len(plan) > len(X) else X, batches)
     return out
+
+
+def write_in_same_order(X: Array, plan: Plan, threads: int) -> Array:
+    """`write_dense`, but column-major if X is."""
+    if X.flags.c_contiguous:
+        return write_dense(X, plan, threads)
+    out = np.empty((X.shape[1], len(plan)), X.dtype)
+    run_tasks(
+        lambda batch: build_columns(X.T, batch.recipe(), out, batch.span, X.dtype == np.float32, 0),
+        *batches_for(plan, len(out), threads),
+    )
+    return out.T
 
 
 def as_kernel_csr(X: Any, dtype: Any = None) -> sparse_kernels.Csr:

@@ -8,8 +8,11 @@ import narwhals as nw
 import numpy as np
 
 from .._plan import Plan
-from .._write import cast
+from .._rows import DenseRows, RowSource
+from .._threads import run_tasks, shares
+from .._write import cast, write_in_same_order
 from ..kernels.jit import Array
+from .arrays import is_finite
 from .columns import Column, Kind, Numbers, NumpyColumn, as_decimals
 from .data import Data
 
@@ -147,6 +150,7 @@ class NarwhalsColumn(Column):
 
 class NarwhalsData(Data):
     is_frame = True
+    _matrix: Array | None = None
 
     def __init__(self, frame: Any, original: Any) -> None:
         self._frame, self._original, self.shape = frame, original, frame.shape
@@ -161,10 +165,34 @@ class NarwhalsData(Data):
     def columns(self) -> list[Column]:
         return self._columns
 
+    def numeric_rows(self, threads: int) -> RowSource:
+        # Floats of one type become one matrix, which spares a narwhals call for each step of each column.
+        native, is_polars = self._frame.to_native(), self._frame.implementation.is_polars()
+        kinds = set(native.dtypes if is_polars else native.schema.types)
+        if len(kinds) == 1 and self._frame[:0, 0].dtype.is_float():
+            columns = [
+                column.to_numpy() for column in (native.get_columns() if is_polars else native.columns)
+            ]
+            stacked = np.empty(self.shape[::-1], columns[0].dtype)
+            pieces = shares(len(columns), self.shape[0] / 2, threads)
+            run_tasks(lambda some: np.stack(columns[some], out=stacked[some]), pieces, threads)
+            if is_finite(stacked, threads):  # a null has become NaN
+                self._matrix = stacked.T
+                return DenseRows(self._matrix)
+        return super().numeric_rows(threads)
+
     def write(self, plan: Plan, threads: int = 1, index: Any = None) -> Any:
-        if plan.is_synthetic or not self._frame.implementation.is_polars():
+        is_polars = self._frame.implementation.is_polars()
+        if is_polars and not plan.is_synthetic:
+            return self._original[plan.sources()]  # Polars gathers all columns at once, on its own threads
+        if self._matrix is None or self.layout is not None:
             return super().write(plan, threads)
-        return self._original[plan.sources()]  # Polars gathers all columns at once, on its own threads
+        columns = list(np.ascontiguousarray(write_in_same_order(self._matrix, plan, threads).T))
+        if is_polars:
+            return nw.get_native_namespace(self._frame).DataFrame(
+                dict(zip(self._frame.columns, columns, strict=True))
+            )
+        return type(self._original).from_arrays(columns, schema=self._original.schema)
 
     def assemble(self, columns: list[Any], index: Any = None) -> Any:
         if not self._frame.implementation.is_pyarrow():

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .._plan import Batch, Plan
+from .._plan import Plan
 from .._rows import DenseRows, RowSource
-from .._threads import run_tasks
-from .._write import batches_for, build_columns, cast, write_dense
+from .._write import cast, write_in_same_order
 from ..kernels.jit import Array
 from .arrays import SparseData, is_finite
 from .columns import Column, Kind, Numbers, NumpyColumn
@@ -183,12 +182,4 @@ class PandasData(Data):
             return self._finished(self.wrap(self._sparse.write(plan, threads)), index)
         if self.layout is not None or (matrix := self._matrix) is None:
             return super().write(plan, threads, index)
-        if matrix.flags.c_contiguous:
-            return self._finished(pd.DataFrame(write_dense(matrix, plan, threads), copy=False), index)
-        out = np.empty((matrix.shape[1], len(plan)), matrix.dtype)
-
-        def write(batch: Batch) -> None:
-            build_columns(matrix.T, batch.recipe(), out, batch.span, matrix.dtype == np.float32, 0)
-
-        run_tasks(write, *batches_for(plan, len(out), threads))
-        return self._finished(pd.DataFrame(out.T, copy=False), index)
+        return self._finished(pd.DataFrame(write_in_same_order(matrix, plan, threads), copy=False), index)
