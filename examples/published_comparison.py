@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from resample_fast.combine import SMOTEENN, SMOTETomek
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import precision_recall_fscore_support, roc_auc_score
 from sklearn.model_selection import train_test_split
 
+from resample_fast.combine import SMOTEENN, SMOTETomek
 from resample_fast.datasets import fetch_datasets
 from resample_fast.ensemble import BalanceCascade, EasyEnsemble
 from resample_fast.evaluation import compare_samplers

@@ -10,7 +10,8 @@ from scipy import sparse
 from ._plan import Plan, RowSet, as_array, as_index
 from ._search.blocks import BlockedIndex, index_block
 from ._search.index import Block, Index, Settings
-from ._write import build_rows, row_major, write_dense, write_sparse
+from ._write import build_rows, row_major, write_dense
+from ._write_sparse import write_sparse
 from .kernels.distance import Metric
 from .kernels.jit import Array
 

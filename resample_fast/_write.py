@@ -1,15 +1,12 @@
-"""Applies a plan to a matrix, into an output that is allocated once."""
+"""Applies a plan to a dense matrix, into an output that is allocated once."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from ._draws import CHUNK
 from ._plan import Batch, Plan, Recipe, as_array, as_index
 from ._threads import run_tasks, shares
-from .kernels import sparse as sparse_kernels
 from .kernels.interpolate import copy_columns, interpolate_columns, interpolate_rows
 from .kernels.jit import Array, frozen
 
@@ -33,7 +30,7 @@ def cast(values: Array, dtype: Any) -> Array:
     return np.clip(np.rint(values), limits.min, top).astype(dtype)
 
 
-def _for_kernel(array: Array) -> Array:
+def for_kernel(array: Array) -> Array:
     return array.view(np.uint8) if array.dtype == bool else array
 
 
@@ -63,7 +60,7 @@ def build_rows(X: Array, recipe: Recipe, out: Array, numeric: int) -> None:
     """Fill ``out`` from rows of ``X``, whose columns after the first ``numeric`` are categories."""
     if recipe.neighbor is not None and _compiles(X.dtype) and X.dtype == out.dtype:
         how = recipe.blend(X.dtype == np.float32, X.dtype == bool)
-        interpolate_rows(frozen(_for_kernel(X)), how, _for_kernel(out))
+        interpolate_rows(frozen(for_kernel(X)), how, for_kernel(out))
     elif recipe.changes_numbers:
         out[:, :numeric] = cast(_new_numbers(X[:, :numeric], recipe, slice(numeric)), out.dtype)
     elif isinstance(recipe.source, range) or not X.flags.c_contiguous or X.dtype != out.dtype:
@@ -82,14 +79,14 @@ def build_columns(
     """Fill ``out[:, span]`` from ``columns``, which are the space's numeric columns from ``first`` on."""
     if recipe.neighbor is not None and _compiles(columns.dtype):
         how = recipe.blend(single, columns.dtype == bool)
-        interpolate_columns(frozen(_for_kernel(columns)), how, _for_kernel(out), span.start)
+        interpolate_columns(frozen(for_kernel(columns)), how, for_kernel(out), span.start)
     elif recipe.changes_numbers:
         numbers = _new_numbers(columns.T, recipe, slice(first, first + len(columns)), scale)
         out[:, span] = cast(numbers, out.dtype).T
     elif isinstance(recipe.source, range):
         out[:, span] = columns[:, as_index(recipe.source)]
     elif _compiles(columns.dtype):
-        copy_columns(frozen(_for_kernel(columns)), as_array(recipe.source), _for_kernel(out), span.start)
+        copy_columns(frozen(for_kernel(columns)), as_array(recipe.source), for_kernel(out), span.start)
     else:
         out[:, span] = columns[:, recipe.source]
 
@@ -119,7 +116,7 @@ def write_dense(X: Array, plan: Plan, threads: int, numeric: int | None = None, 
         build(X, [batch for batch in batches if batch.part is plan.parts[0]])
         build(out[: len(X)], [batch for batch in batches if batch.part is not plan.parts[0]])
     else:
-        build(row_major(X, X.dtype, threads) if plan.is_synthetic or 2 * len(plan) > len(X) else X, batches)
+        build(row_major(X, X.dtype, threads) if plan.is_synthetic else X, batches)
     return out
 
 
@@ -133,55 +130,3 @@ def write_in_same_order(X: Array, plan: Plan, threads: int) -> Array:
         *batches_for(plan, len(out), threads),
     )
     return out.T
-
-
-def as_kernel_csr(X: Any, dtype: Any = None) -> sparse_kernels.Csr:
-    values = _for_kernel(X.data) if dtype is None else X.data.astype(dtype, copy=False)
-    narrow = np.int32 if max(X.shape) < 2**31 else np.int64
-    return sparse_kernels.Csr(
-        as_array(X.indptr), frozen(X.indices.astype(narrow, copy=False)), frozen(values)
-    )
-
-
-def _sparse_rows(X: Any, recipe: Recipe) -> Any:
-    source = as_array(recipe.source)
-    if recipe.neighbor is not None:
-        parents = as_kernel_csr(X)
-        room = sum(int((X.indptr[rows + 1] - X.indptr[rows]).sum()) for rows in (source, recipe.neighbor))
-        starts, columns = np.empty(len(source) + 1, np.int64), np.empty(room, parents.columns.dtype)
-        values = np.empty(room, X.dtype)
-        how = recipe.blend(X.dtype == np.float32, X.dtype == bool)
-        sparse_kernels.interpolate(parents, how, sparse_kernels.Csr(starts, columns, _for_kernel(values)))
-        return sparse.csr_matrix(
-            (values[: starts[-1]], columns[: starts[-1]], starts), (len(source), X.shape[1])
-        )
-    if recipe.values is not None:
-        return sparse.csr_matrix(cast(recipe.values, X.dtype))
-    if recipe.offsets is not None:
-        return sparse.csr_matrix(cast(recipe.offsets + X[source].toarray(), X.dtype))
-    return X if isinstance(recipe.source, range) and len(source) == X.shape[0] else X[source]
-
-
-def _lend_categories(X: Any, rows: Any, recipe: Recipe, categories: Sequence[int]) -> Any:
-    numbers = np.setdiff1d(np.arange(X.shape[1]), categories)
-    lent = [X[:, [column]][recipe.lender(len(categories) - i)] for i, column in enumerate(categories)]
-    return sparse.hstack([rows[:, numbers], *lent], "csr")[:, np.argsort([*numbers, *categories])]
-
-
-def write_sparse(X: Any, plan: Plan, threads: int, categories: Sequence[int] = ()) -> Any:
-    """``X`` is a CSR matrix with sorted columns, and so is the result."""
-
-    def build(batch: Batch) -> Any:
-        recipe = batch.recipe()
-        rows = _sparse_rows(X, recipe)
-        return (
-            _lend_categories(X, rows, recipe, categories) if categories and batch.part.is_synthetic else rows
-        )
-
-    # Rows with numbers of their own are dense for a moment, so take few at a time.
-    dense = any(part.has_own_numbers for part in plan.parts)
-    batches = plan.batches(max(1, 8 * CHUNK // X.shape[1]) if dense else CHUNK)
-    threads = min(threads, len(shares(len(plan), X.nnz / X.shape[0], threads)))
-    out = sparse.vstack(run_tasks(build, batches, threads) or [X[:0]], "csr")
-    out.sort_indices()
-    return out

@@ -9,7 +9,8 @@ from sklearn.utils import check_array
 from .._plan import Plan
 from .._rows import DenseRows, RowSource, SparseRows
 from .._threads import run_tasks, shares
-from .._write import write_dense, write_sparse
+from .._write import write_dense
+from .._write_sparse import write_sparse
 from ..kernels.distance import all_finite
 from ..kernels.jit import Array, frozen
 from .columns import EXACT_IN_FLOAT, Column, NumpyColumn

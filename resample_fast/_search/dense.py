@@ -22,6 +22,7 @@ _WORDS_PER_SPLIT = 4_500
 _CACHED_BYTES = 4 << 20
 # Words scored in one task if nothing prunes: a fraction of a second, so that Ctrl-C is prompt.
 _WORDS_PER_TASK = 4_000_000_000
+_WORDS_PER_NEIGHBOR = 20_000  # what finding one costs beyond the scan
 
 
 class DenseIndex:
@@ -117,7 +118,10 @@ class DenseIndex:
         points, threads = len(self._tree.rows), self._settings.threads
         words = (min(points, LARGEST_LEAF) if glance else points) * (self._words + 2)
         pieces = len(shares(len(order), 100 * lists.rows.shape[1] + words / 32, threads))
-        size = min(-(-len(order) // max(1, pieces)), max(4 * QUERIES, _WORDS_PER_TASK // words))
+        size = min(
+            -(-len(order) // max(1, pieces)),
+            max(4 * QUERIES, _WORDS_PER_TASK // (words + _WORDS_PER_NEIGHBOR * lists.rows.shape[1])),
+        )
         size = -(-size // QUERIES) * QUERIES
 
         heaps = heaps_for(lists.rows.shape[1])

@@ -9,7 +9,7 @@ import numpy as np
 from .._plan import RowSet, as_array
 from .._rows import RowSource
 from .._threads import slices
-from .._write import as_kernel_csr
+from .._write_sparse import as_kernel_csr
 from ..kernels import distance, sparse
 from ..kernels.jit import Array, frozen
 from ..kernels.lanes import WIDTH

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._threads import run_tasks, shares, slices
-from .._write import as_kernel_csr
+from .._write_sparse import as_kernel_csr
 from ..kernels.lanes import WIDTH
 from ..kernels.shortlist import Shortlists
 from ..kernels.sparse import LARGEST_NORM, search
