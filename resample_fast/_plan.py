@@ -92,10 +92,6 @@ class Part(ABC):
     def recipe(self, positions: Positions) -> Recipe:
         """For the rows at ``positions`` (never none) within this part."""
 
-    def among_few(self) -> "tuple[Array, Part] | None":
-        """If this only repeats a few input rows: those, and the same part in terms of just them."""
-        return None
-
     def forget(self) -> None:
         """Let go of whatever can be made again."""
         for value in vars(self).values():

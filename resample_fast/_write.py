@@ -125,13 +125,8 @@ def write_in_same_order(X: Array, plan: Plan, threads: int) -> Array:
     if X.flags.c_contiguous:
         return write_dense(X, plan, threads)
     out = np.empty((X.shape[1], len(plan)), X.dtype)
-    # Scattered down a long column, a class's rows take a cache line each; gathered, they share lines.
-    few = {part: found for part in plan.parts if (found := part.among_few())}
-    gathered = {part: (X.T.take(rows, axis=1), renumbered) for part, (rows, renumbered) in few.items()}
-
-    def build(batch: Batch) -> None:
-        columns, part = gathered.get(batch.part, (X.T, batch.part))
-        build_columns(columns, part.recipe(batch.positions), out, batch.span, X.dtype == np.float32, 0)
-
-    run_tasks(build, *batches_for(plan, len(out), threads))
+    run_tasks(
+        lambda batch: build_columns(X.T, batch.recipe(), out, batch.span, X.dtype == np.float32, 0),
+        *batches_for(plan, len(out), threads),
+    )
     return out.T

@@ -1,6 +1,5 @@
 """The parts of a plan that over-samplers add. Each draws its random numbers when it is made."""
 
-import copy
 from functools import partial
 
 import numpy as np
@@ -24,13 +23,6 @@ class Resampled(Part):
 
     def recipe(self, positions: Positions) -> Recipe:
         return Recipe(self._origins[self._picks[positions]])
-
-    def among_few(self) -> tuple[Array, Part] | None:
-        if self.is_synthetic or self.count < 2 * len(self._origins):
-            return None
-        renumbered = copy.copy(self)
-        renumbered._origins = np.arange(len(self._origins))
-        return self._origins, renumbered
 
 
 class Smoothed(Resampled):
