@@ -23,7 +23,7 @@ _MOST_ROWS_TO_CLEAN = 30_000
 def _timed(sampler: Any, X: Array, y: Array) -> tuple[tuple[Array, Array], float]:
     """The best of a few runs, so that neither library is charged for warming up."""
     seconds: list[float] = []
-    while len(seconds) < 2 or (len(seconds) < 5 and sum(seconds) < 0.5):
+    while len(seconds) < 10 and sum(seconds[1:]) < 0.5:  # the first may compile
         start = time.perf_counter()
         output = sampler.fit_resample(X, y)
         seconds.append(time.perf_counter() - start)
