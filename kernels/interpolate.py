@@ -6,7 +6,10 @@ import numpy as np
 from numba.core import types
 from numba.extending import overload
 
+from .columns import column_at
 from .jit import Array, kernel
+
+_u = np.uint64  # an unsigned index spares Numba's test for a negative one
 
 
 class Blend(NamedTuple):
@@ -61,20 +64,26 @@ def interpolate_rows(X: Array, how: Blend, out: Array) -> None:
 
 
 @kernel
-def interpolate_columns(columns: Array, how: Blend, out: Array, offset: int) -> None:
-    """The same where ``columns[j]`` is column j, writing from ``out[j, offset]`` on."""
-    for j in range(len(columns)):
-        values, written = columns[j], out[j, offset:]
-        for i in range(len(how.step)):
-            shrink = how.shrink[i] if len(how.shrink) else 1.0
-            start, end = values[np.uint64(how.source[i])], values[np.uint64(how.neighbor[i])]
-            written[i] = blend(start, end, how.step[i], shrink, how)
+def interpolate_columns(
+    first: Array, addresses: Array, how: Blend, out: Array, offset: int, parents: Array | None
+) -> None:
+    """The same for columns (see `columns`), writing from ``out[j, offset]`` on.
 
-
-@kernel
-def copy_columns(columns: Array, rows: Array, out: Array, offset: int) -> None:
-    """Gather ``rows`` of each column, writing from ``out[j, offset]`` on."""
-    for j in range(len(columns)):
-        values, written = columns[j], out[j, offset:]
-        for i in range(len(rows)):
-            written[i] = values[np.uint64(rows[i])]
+    Integers pass through the two rows of ``parents``: their arithmetic only sheds its branches in vectors.
+    """
+    count, run = len(how.step), len(how.step) if parents is None else parents.shape[1]
+    for j in range(len(addresses)):
+        values = column_at(first, addresses[j])
+        for begin in range(0, count, run):
+            if parents is not None:
+                for i in range(min(run, count - begin)):
+                    parents[0, i] = values[0, _u(how.source[_u(begin + i)])]
+                    parents[1, i] = values[0, _u(how.neighbor[_u(begin + i)])]
+            for i in range(min(run, count - begin)):
+                at = _u(begin + i)
+                if parents is None:
+                    start, end = values[0, _u(how.source[at])], values[0, _u(how.neighbor[at])]
+                else:
+                    start, end = parents[0, i], parents[1, i]
+                shrink = how.shrink[at] if len(how.shrink) else 1.0
+                out[j, _u(offset + begin + i)] = blend(start, end, how.step[at], shrink, how)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from ._containers import Data, read
+from ._containers.arrays import ArrayData, SparseData
 from ._containers.columns import NumpyColumn
 from ._plan import Plan
 from ._threads import slices
@@ -55,9 +56,9 @@ class Labels:
             raise ValueError(_NOT_ONE_LABEL)
         if data.shape[1:] not in ((), (1,)):
             return cls(*NumpyColumn("y", _hot_columns(data)).levels()[::-1], data, one_hot=True)
-        if len(data.shape) == 2 and not data.is_frame:
+        if len(data.shape) == 2 and isinstance(data, ArrayData | SparseData):
             data = data.flattened()
-        codes, classes = data.columns()[0].levels()
+        codes, classes = data.labels_column().levels()
         if len(codes) and codes.max() == len(classes):
             missing = np.flatnonzero(codes == len(classes))
             raise ValueError(

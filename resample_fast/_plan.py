@@ -79,6 +79,13 @@ class Recipe(NamedTuple):
         return parents, self._replace(**renumbered)
 
 
+class Pool(NamedTuple):
+    """Output row i is a copy of the input row ``rows[picks[i]]``."""
+
+    rows: Array
+    picks: Stream
+
+
 class Part(ABC):
     """A run of output rows that are all made the same way."""
 
@@ -87,6 +94,11 @@ class Part(ABC):
     has_own_numbers = False  # whether its recipes give `values` or `offsets`
     widens = False  # whether an array of narrow floats comes back as float64, as in imbalanced-learn
     classmate: int | None = None  # an input row whose label all of these share, if one is known
+
+    @property
+    def pool(self) -> Pool | None:
+        """Given by a part that copies a few rows many times."""
+        return None
 
     @abstractmethod
     def recipe(self, positions: Positions) -> Recipe:

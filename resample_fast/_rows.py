@@ -2,11 +2,13 @@
 
 import copy
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from ._column_groups import ColumnGroup, gather_rows
 from ._plan import Plan, RowSet, as_array, as_index
 from ._search.blocks import BlockedIndex, index_block
 from ._search.index import Block, Index, Settings
@@ -102,7 +104,25 @@ class RowSource(ABC):
         return np.hstack([numbers, levels.toarray()])
 
 
-class DenseRows(RowSource):
+class HeldRows(RowSource):
+    """Dense rows in memory. Once a search needs many of them, all are put in its form, and kept."""
+
+    _searchable: Array | None = None
+
+    @abstractmethod
+    def gather(self, rows: RowSet, dtype: Any, threads: int) -> Array:
+        """A new row-major matrix of these rows."""
+
+    def block(self, rows: RowSet, threads: int = 1) -> Block:
+        numbers = as_array(rows)
+        if self._searchable is None:
+            if 4 * len(rows) < self.n_rows:
+                return Block(self.gather(rows, self.search_dtype, threads), np.arange(len(rows)), numbers)
+            self._searchable = self.gather(self.everything, self.search_dtype, threads)
+        return Block(self._searchable, numbers, numbers)
+
+
+class DenseRows(HeldRows):
     """An array or a memory map, of any layout and numeric dtype."""
 
     def __init__(self, array: Array, metric: Metric | None = None) -> None:
@@ -114,13 +134,23 @@ class DenseRows(RowSource):
     def take(self, rows: RowSet) -> Array:
         return self._array[as_index(rows)]
 
-    def block(self, rows: RowSet, threads: int = 1) -> Block:
-        if self._searchable is None:
-            if 4 * len(rows) < self.n_rows:
-                return super().block(rows, threads)
-            self._searchable = row_major(self._array, self.search_dtype, threads)
-        numbers = as_array(rows)
-        return Block(self._searchable, numbers, numbers)
+    def gather(self, rows: RowSet, dtype: Any, threads: int) -> Array:
+        return row_major(self._array, dtype, threads, rows)
+
+
+class GroupRows(HeldRows):
+    """A frame of numbers, read where its columns lie."""
+
+    def __init__(self, groups: Sequence[ColumnGroup], threads: int) -> None:
+        shape = groups[0].n_rows, sum(len(group.places) for group in groups)
+        super().__init__(shape, np.result_type(*(group.dtype for group in groups)))
+        self._groups, self._threads = groups, threads
+
+    def take(self, rows: RowSet) -> Array:
+        return self.gather(rows, self.dtype, self._threads)
+
+    def gather(self, rows: RowSet, dtype: Any, threads: int) -> Array:
+        return gather_rows(self._groups, rows, np.empty((len(rows), self.n_columns), dtype), threads)
 
 
 class SparseRows(RowSource):

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ._column_groups import for_kernel
 from ._draws import CHUNK
 from ._plan import Plan, Recipe, as_array
 from ._threads import run_tasks, shares
-from ._write import cast, for_kernel
+from ._write import cast
 from .kernels.jit import frozen
 from .kernels.sparse import Csr, interpolate
 

@@ -8,11 +8,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from resample_fast._column_groups import ColumnGroup
 from resample_fast._draws import Stream, fractions, integers, shuffle
 from resample_fast._labels import Labels
 from resample_fast._plan import KeepAllBut, Plan, Recipe
 from resample_fast._rows import DenseRows, PlannedRows
-from resample_fast._write import build_columns, build_rows, write_dense
+from resample_fast._write import build_rows, write_dense
+from resample_fast._write_columns import build_columns
 from resample_fast.base import make_plan
 from resample_fast.combine import SMOTEENN
 from resample_fast.over_sampling import ADASYN, BorderlineSMOTE, RandomOverSampler
@@ -32,7 +34,7 @@ def test_integers_round_and_saturate(dtype):
     expected = [min(max(round(value), limits.min), limits.max) for value in exact]
     rows, columns = np.empty((8, 1), dtype), np.empty((1, 8), dtype)
     build_rows(X, Recipe(source, neighbor, step), rows, 1)
-    build_columns(X.T.copy(), Recipe(source, neighbor, step), columns, slice(0, 8), False, 0)
+    build_columns(ColumnGroup.of(X.T, [0]), Recipe(source, neighbor, step), columns, slice(0, 8), False)
     assert rows[:, 0].tolist() == columns[0].tolist() == expected
 
 

@@ -12,17 +12,34 @@ from .data import Data
 __all__ = ["Data", "read"]
 
 
+def _is_from(library: str, values: Any, *classes: str) -> bool:
+    """Without importing a library that the caller does not use."""
+    module = sys.modules.get(library)
+    return module is not None and any(isinstance(values, getattr(module, name)) for name in classes)
+
+
 def read(values: Any) -> Data:
     if isinstance(values, np.ndarray | list):
         return ArrayData(values)
-    if sparse.issparse(values):
-        return SparseData(values)
-    pandas = sys.modules.get("pandas")
-    if pandas is not None and isinstance(values, pandas.DataFrame | pandas.Series):
+    if _is_from("pandas", values, "DataFrame", "Series"):
         from .pandas import PandasData
 
         return PandasData(values)
-    from .frames import NarwhalsData, as_narwhals
+    if _is_from("polars", values, "DataFrame", "Series"):
+        from .polars import PolarsData
 
-    frame = as_narwhals(values)
-    return ArrayData(values) if frame is None else NarwhalsData(frame, values)
+        return PolarsData(values)
+    if _is_from("pyarrow", values, "Table", "RecordBatch", "ChunkedArray", "Array"):
+        from .arrow import ArrowData
+
+        return ArrowData(values)
+    if sparse.issparse(values):
+        return SparseData(values)
+    import narwhals as nw
+
+    if isinstance(nw.from_native(values, pass_through=True), nw.LazyFrame):
+        raise TypeError(
+            f"A {type(values).__name__} is lazy: collect it first, or, for Dask, "
+            "use resample_fast.distributed.fit_resample."
+        )
+    return ArrayData(values)

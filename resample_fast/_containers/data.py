@@ -40,9 +40,9 @@ class Data(ABC):
     def row_bytes(self) -> float:
         return 8.0 * float(np.prod(self.shape[1:]))
 
-    def flattened(self) -> "Data":
-        """A single column as a vector."""
-        return self
+    def labels_column(self) -> Column:
+        """The only column."""
+        return self.columns()[0]
 
     def index_of(self, plan: Plan) -> Any:
         """The row labels of the kept rows, for a container that has any."""

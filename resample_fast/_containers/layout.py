@@ -6,9 +6,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from .._plan import RowSet, as_array, as_index
-from .._rows import RowSource
-from .._search.index import Block
+from .._plan import RowSet, as_index
+from .._rows import HeldRows
 from .._threads import run_tasks, slices
 from ..kernels.distance import Metric
 from ..kernels.jit import Array
@@ -108,7 +107,7 @@ def numeric_layout(columns: Sequence[Column], categories: Sequence[int] = ()) ->
     return Layout(numbers, list(categories), common_dtype([columns[place] for place in numbers]))
 
 
-class ColumnRows(RowSource):
+class ColumnRows(HeldRows):
     """A table's space, gathered from its columns as rows are asked for."""
 
     def __init__(self, columns: Sequence[Column], layout: Layout, threads: int) -> None:
@@ -116,9 +115,8 @@ class ColumnRows(RowSource):
         self._layout, self._threads = layout, threads
         n_rows = len(self._numbers[0].values if self._numbers else layout.codes[0])
         super().__init__((n_rows, len(layout.numbers) + len(layout.codes)), layout.space_dtype, layout.metric)
-        self._whole: Array | None = None
 
-    def _gather(self, rows: RowSet, dtype: Any) -> Array:
+    def gather(self, rows: RowSet, dtype: Any, threads: int) -> Array:
         out, layout = np.empty((len(rows), self.n_columns), dtype), self._layout
 
         def gather(some: slice) -> None:
@@ -136,16 +134,8 @@ class ColumnRows(RowSource):
                 by_column[i] = codes[chosen]
             out[some] = by_column.T
 
-        run_tasks(gather, slices(len(rows), max(4096, _VALUES_AT_ONCE // self.n_columns)), self._threads)
+        run_tasks(gather, slices(len(rows), max(4096, _VALUES_AT_ONCE // self.n_columns)), threads)
         return out
 
     def take(self, rows: RowSet) -> Array:
-        return self._gather(rows, self.dtype)
-
-    def block(self, rows: RowSet, threads: int = 1) -> Block:
-        numbers = as_array(rows)
-        if self._whole is None:
-            if 4 * len(rows) < self.n_rows:
-                return Block(self._gather(rows, self.search_dtype), np.arange(len(rows)), numbers)
-            self._whole = self._gather(self.everything, self.search_dtype)
-        return Block(self._whole, numbers, numbers)
+        return self.gather(rows, self.dtype, self._threads)

@@ -7,14 +7,17 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from .._column_groups import ColumnGroup, compiles, places_by_type, ungrouped
 from .._plan import Plan
 from .._rows import DenseRows, RowSource
-from .._write import cast, write_in_same_order
+from .._write import cast, write_dense
 from ..kernels.jit import Array
 from .arrays import SparseData, is_finite
 from .columns import Column, Kind, Numbers, NumpyColumn
-from .data import Data
-from .frames import arrow_column, as_arrow
+from .frames import FrameData
+from .narwhals_column import arrow_column, as_arrow
+
+_QUICKER_TO_COPY = 25_000  # rows of a column, than to ask pandas for the column
 
 
 class _ObjectColumn(NumpyColumn):
@@ -75,9 +78,13 @@ def _read_column(name: Any, series: Any) -> Column:
     return _ExtensionColumn(name, series.array)
 
 
-class PandasData(Data):
-    is_frame = True
+def _is_one_block(frame: Any) -> bool:
+    """Of any other frame, even one row comes back as a new copy each time."""
+    row = frame.iloc[:1]
+    return np.may_share_memory(row.to_numpy(), row.to_numpy())
 
+
+class PandasData(FrameData):
     def __init__(self, frame: Any) -> None:
         self._frame, self.shape = frame, frame.shape
         self._is_series = isinstance(frame, pd.Series)
@@ -93,16 +100,40 @@ class PandasData(Data):
         return self._columns
 
     @cached_property
-    def _matrix(self) -> Array | None:
-        """The frame's own memory, if it is one block of numbers."""
-        dtypes = set(self._dtypes)
-        if self._is_series or len(dtypes) != 1 or not isinstance(dtype := dtypes.pop(), np.dtype):
+    def _blocks(self) -> dict[tuple[int, ...], Any] | None:
+        """By their places, the columns of each type: the frame's own matrix of them, or else a list."""
+        by_type = places_by_type(self._dtypes)
+        if self._is_series or not all(map(compiles, by_type)):
             return None
-        # Were it many blocks, even two rows would come back as a copy.
-        if dtype.kind not in "biuf" or self._frame.iloc[:2].to_numpy().flags.owndata:
-            return None
-        matrix = self._frame.to_numpy()
-        return matrix if matrix.flags.forc else None
+        return {tuple(places): self._of_type(dtype, places) for dtype, places in by_type.items()}
+
+    def _of_type(self, dtype: Any, places: list[int]) -> Any:
+        frame = self._frame if len(places) == self.shape[1] else self._frame.select_dtypes(dtype)
+        if frame.shape[1] != len(places):  # NumPy has two names for some integers, which pandas tells apart
+            frame = self._frame.iloc[:, places]
+        if len(frame) < _QUICKER_TO_COPY or _is_one_block(frame):
+            return frame.to_numpy().T
+        return [series.to_numpy() for _, series in frame.items()]
+
+    @cached_property
+    def _row_major(self) -> Array | None:
+        """The frame's own memory, if that is one matrix in C order."""
+        block, *others = self._blocks.values() if self._blocks else [None]
+        return block.T if not others and isinstance(block, np.ndarray) and block.flags.fnc else None
+
+    def _read_groups(self) -> list[ColumnGroup]:
+        return [ColumnGroup.of(block, places) for places, block in (self._blocks or {}).items()]
+
+    def _from_groups(self, groups: list[ColumnGroup], blocks: list[Array], index: Any) -> Any:
+        if len(blocks) == 1:
+            return self._finished(pd.DataFrame(blocks[0].T, copy=False), index)
+        if pd.__version__.startswith("2."):
+            return self.assemble(ungrouped(groups, blocks), index)
+        from pandas.api.internals import create_dataframe_from_blocks
+
+        placed = [(block, group.places) for group, block in zip(groups, blocks, strict=True)]
+        rows = pd.RangeIndex(blocks[0].shape[1])
+        return self._finished(create_dataframe_from_blocks(placed, rows, self._frame.columns), index)
 
     @cached_property
     def _sparse(self) -> SparseData | None:
@@ -173,13 +204,15 @@ class PandasData(Data):
     def numeric_rows(self, threads: int) -> RowSource:
         if self._sparse:
             return self._sparse.numeric_rows(threads)
-        if self._matrix is not None and is_finite(self._matrix, threads):
-            return DenseRows(self._matrix)
+        if self._row_major is not None and is_finite(self._row_major, threads):
+            return DenseRows(self._row_major)
         return super().numeric_rows(threads)
 
     def write(self, plan: Plan, threads: int = 1, index: Any = None) -> Any:
         if self.layout is None and self._sparse:
             return self._finished(self.wrap(self._sparse.write(plan, threads)), index)
-        if self.layout is not None or (matrix := self._matrix) is None:
-            return super().write(plan, threads, index)
-        return self._finished(pd.DataFrame(write_in_same_order(matrix, plan, threads), copy=False), index)
+        if self.layout is None and self._row_major is not None:
+            return self._finished(
+                pd.DataFrame(write_dense(self._row_major, plan, threads), copy=False), index
+            )
+        return super().write(plan, threads, index)

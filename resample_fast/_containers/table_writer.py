@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from .._column_groups import ColumnGroup
 from .._plan import Batch, Plan, Recipe, as_array
 from .._threads import run_tasks
-from .._write import batches_for, build_columns
+from .._write import batches_for
+from .._write_columns import build_columns
 from ..kernels.jit import Array
 from .columns import Column
 from .layout import Layout
@@ -35,10 +37,10 @@ def write_columns(columns: Sequence[Column], layout: Layout | None, plan: Plan, 
             return column.take(lenders(len(space) - i))
         scale = 1.0 if layout.scales is None else layout.scales[i]
         values, missing = column.numbers
-        parents, out = np.ascontiguousarray(values)[None], np.empty((1, len(plan)), values.dtype)
+        parents, out = ColumnGroup.of([values], [i]), np.empty((1, len(plan)), values.dtype)
         with np.errstate(invalid="ignore"):
             for batch, recipe in recipes:
-                build_columns(parents, recipe, out, batch.span, single, i, scale)
+                build_columns(parents, recipe, out, batch.span, single, scale)
         if missing is None and column.is_plain:
             return column.from_numbers(out[0])
         fresh = np.concatenate([_is_fresh(recipe, missing) for _, recipe in recipes])

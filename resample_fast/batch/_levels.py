@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .._containers.frames import arrow_column
+from .._containers.narwhals_column import arrow_column
 from .._files import FileError, Source
 from .._files.errors import quoted
 from .._labels import Labels

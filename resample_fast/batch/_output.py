@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from .._containers.columns import Column
-from .._containers.frames import as_arrow
+from .._containers.narwhals_column import as_arrow
 from .._containers.table_writer import write_columns
 from .._draws import Positions
 from .._files import Source

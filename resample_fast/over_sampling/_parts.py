@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import RandomState
 
 from .._draws import CHUNK, Positions, Stream, fractions, integers, normals
-from .._plan import Part, Recipe
+from .._plan import Part, Pool, Recipe
 from ..kernels.jit import Array
 
 
@@ -20,6 +20,11 @@ class Resampled(Part):
     def __init__(self, origins: Array, count: int, generator: RandomState, hold: bool) -> None:
         self.count, self.classmate, self._origins = count, int(origins[0]), _compact(origins)
         self._picks = Stream(generator, count, partial(integers, len(origins)), hold)
+
+    @property
+    def pool(self) -> Pool | None:
+        repeats = not self.is_synthetic and 4 * len(self._origins) < min(self.count, 8 * CHUNK)
+        return Pool(self._origins, self._picks) if repeats else None
 
     def recipe(self, positions: Positions) -> Recipe:
         return Recipe(self._origins[self._picks[positions]])

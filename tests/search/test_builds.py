@@ -17,6 +17,7 @@ BUILDS = {
 }
 SEARCH = ["tests/search/test_search.py"]
 OTHER_KERNELS = [
+    "tests/containers/test_numeric_frames.py",
     "tests/samplers/test_cleaning_rules.py",
     "tests/samplers/test_same_rows.py",
     "tests/test_write.py",

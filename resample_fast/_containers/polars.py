@@ -1,0 +1,50 @@
+"""Polars frames and series."""
+
+from typing import Any
+
+import polars as pl
+
+from .._plan import Plan
+from ..kernels.jit import Array
+from .chunked import ChunkedData
+
+_INTEGERS = (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64)
+_IN_NUMPY = {pl.Boolean, pl.Float32, pl.Float64, *_INTEGERS}
+
+
+class PolarsData(ChunkedData):
+    def __init__(self, table: Any) -> None:
+        self._table, self.shape = table, table.shape
+        is_series = isinstance(table, pl.Series)
+        self._series = [table] if is_series else table.get_columns()
+        self.names = None if is_series else table.columns
+
+    def _has_plain_numbers(self) -> bool:
+        dtypes = [self._table.dtype] if self.names is None else self._table.dtypes
+        return _IN_NUMPY.issuperset(map(type, dtypes)) and not any(map(pl.Series.null_count, self._series))
+
+    def _as_numpy(self, series: Any) -> Array:
+        return series.to_numpy()
+
+    def _from_columns(self, columns: list[Any]) -> Any:
+        if self.names is None:
+            return pl.Series(self._table.name, columns[0])
+        series = [pl.Series(name, column) for name, column in zip(self.names, columns, strict=True)]
+        frame = pl.DataFrame(series)
+        if "" in self.names:  # for which Polars makes up a name
+            frame.columns = self.names
+        return frame
+
+    def _followed_by(self, tail: Any) -> Any:
+        return self._table.clone().append(tail) if self.names is None else self._table.vstack(tail)
+
+    def _write_anew(self, plan: Plan, threads: int) -> Any:
+        if plan.is_synthetic:
+            return super()._write_anew(plan, threads)
+        return self._table[plan.sources()]  # Polars gathers columns of any type at once, on its own threads
+
+    def assemble(self, columns: list[Any], index: Any = None) -> Any:
+        return self._from_columns([column.to_native() for column in columns])
+
+    def plain(self) -> Array:
+        return self._table.to_numpy()
