@@ -11,14 +11,15 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 
 from resample_fast._search.neighborhoods import Neighborhoods
 from resample_fast.combine import SMOTEENN
-from resample_fast.over_sampling import SMOTE, RandomOverSampler
+from resample_fast.over_sampling import ADASYN, SMOTE, RandomOverSampler
 from resample_fast.tables import TableSampler
-from resample_fast.under_sampling import EditedNearestNeighbours, NearMiss, TomekLinks
+from resample_fast.under_sampling import EditedNearestNeighbours, NearMiss, RandomUnderSampler, TomekLinks
 
-from .suite.inputs import CONTAINERS, REAL_DATA, Made, Real
+from .suite.inputs import REAL_DATA, Made, Real
 from .suite.workloads import best_time
 
 CLEANERS = (EditedNearestNeighbours(sampling_strategy="all"), TomekLinks(sampling_strategy="all"))
@@ -75,12 +76,18 @@ def shortcuts():
 
 
 def frames():
-    for rows in (20_000, 500_000):
+    print("Over a row-major array (ms): column-major, then pandas, Polars, PyArrow with floats and mixed")
+    for rows in (20_000, 100_000, 500_000):
         X, y = Made(rows, 30).load()
-        for sampler in (SMOTE(), RandomOverSampler(), TomekLinks())[: 3 if rows < 100_000 else 2]:
-            array = seconds(sampler, X, y)
-            ratios = (seconds(sampler, CONTAINERS[name](X), y) / array for name in ("pandas", "polars"))
-            show(f"{sampler} on {rows} x 30: pandas, Polars over array", *ratios)
+        X = np.where(np.arange(30) % 3, X, np.rint(X * 3))
+        floats = {f"c{j}": column.copy() for j, column in enumerate(X.T)}
+        mixed = {**floats, **{name: floats[name].astype(np.int64) for name in list(floats)[::3]}}
+        tables = [
+            make(columns) for make in (pd.DataFrame, pl.DataFrame, pa.table) for columns in (floats, mixed)
+        ]
+        for sampler in (SMOTE(), ADASYN(), TomekLinks(), RandomOverSampler(), RandomUnderSampler()):
+            array, *others = (seconds(sampler, given, y) for given in (X, np.asfortranarray(X), *tables))
+            show(f"{sampler} on {rows} x 30", 1000 * array, *(other / array for other in others))
 
 
 def growth():

@@ -14,7 +14,7 @@ _IN_NUMPY = {pa.from_numpy_dtype(np.dtype(letter)).id for letter in "?bhiqBHIQfd
 
 class ArrowData(ChunkedData):
     def __init__(self, table: Any) -> None:
-        self._table = table
+        self._table, self._takes_chunks = table, isinstance(table, pa.Table | pa.ChunkedArray)
         if isinstance(table, pa.Array | pa.ChunkedArray):
             self.shape, self._series, self._types = (len(table),), [table], [table.type]
         else:
@@ -30,7 +30,7 @@ class ArrowData(ChunkedData):
 
     def _from_columns(self, columns: list[Any]) -> Any:
         table = self._table
-        if isinstance(table, pa.Array | pa.RecordBatch):
+        if not self._takes_chunks:
             columns = [c.combine_chunks() if isinstance(c, pa.ChunkedArray) else pa.array(c) for c in columns]
         if self.names is not None:
             return type(table).from_arrays(columns, schema=table.schema)
@@ -38,12 +38,9 @@ class ArrowData(ChunkedData):
         return columns[0] if is_ready else pa.chunked_array(columns)
 
     def _followed_by(self, tail: Any) -> Any:
-        table = self._table
-        if isinstance(table, pa.Table):
-            return pa.concat_tables([table, tail])
-        if isinstance(table, pa.ChunkedArray):
-            return pa.chunked_array(table.chunks + tail.chunks, table.type)
-        return (pa.concat_arrays if self.names is None else pa.concat_batches)([table, tail])
+        if self.names is None:
+            return pa.chunked_array(self._table.chunks + tail.chunks, self._table.type)
+        return pa.concat_tables([self._table, tail])
 
     def assemble(self, columns: list[Any], index: Any = None) -> Any:
         return self._from_columns(list(map(as_arrow, columns, self._types)))

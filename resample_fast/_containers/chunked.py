@@ -19,6 +19,7 @@ class ChunkedData(FrameData):
 
     _table: Any
     _series: list[Any]
+    _takes_chunks = True
 
     @abstractmethod
     def _has_plain_numbers(self) -> bool:
@@ -60,7 +61,7 @@ class ChunkedData(FrameData):
         return super().write(plan, threads)
 
     def write(self, plan: Plan, threads: int = 1, index: Any = None) -> Any:
-        if len(plan.parts) > 1 and plan.starts_with_all(self.shape[0]):
+        if self._takes_chunks and len(plan.parts) > 1 and plan.starts_with_all(self.shape[0]):
             # The input never changes, so the output can share its rows.
             return self._followed_by(self._write_anew(Plan(plan.parts[1:]), threads))
         return self._write_anew(plan, threads)

@@ -172,22 +172,22 @@ def test_refusals(sampler, change, error, message):
 
 
 @pytest.mark.parametrize("sampler", [TableSampler(over.SMOTE()), over.SMOTENC("auto")], ids=repr)
+@pytest.mark.filterwarnings("ignore:.*looks like an id")
 def test_memory_does_not_grow_with_the_levels(sampler):
-    def peak(levels):
+    def peak_beyond_the_output(levels):
         rng = np.random.default_rng(0)
-        frame = pd.DataFrame(
-            {"x": rng.normal(size=200_000), "c": pd.Categorical(rng.integers(levels, size=200_000))}
-        )
-        labels = rng.random(200_000) < 0.05
+        frame = pd.DataFrame(rng.normal(size=(150_000, 10))).add_prefix("x")
+        frame["c"] = pd.Categorical(rng.integers(levels, size=len(frame)))
+        labels = rng.random(len(frame)) < 0.05
         tracemalloc.start()
-        clone(sampler).fit_resample(frame, labels)
         try:
-            return tracemalloc.get_traced_memory()[1]
+            out = clone(sampler).fit_resample(frame, labels)[0]
+            return tracemalloc.get_traced_memory()[1] - out.memory_usage().sum()
         finally:
             tracemalloc.stop()
 
-    peak(10)
-    assert peak(100_000) < 1.5 * peak(10)  # wider codes, the levels' own names, and more tied votes
+    peak_beyond_the_output(10)  # may compile
+    assert peak_beyond_the_output(100_000) <= peak_beyond_the_output(10)
 
 
 def test_adult_in_pandas_and_polars():
