@@ -39,7 +39,7 @@ class SearchingMixin:
     def _native_search(self, rows: RowSource, options: Any = None) -> Search:
         options = options or self
         title = type(self).__name__ if options.verbose else ""
-        return Search(rows, thread_count(options.n_jobs), title, options.search == "approximate")
+        return Search(rows, thread_count(options.n_jobs), title, options.search)
 
     def _search_with(self, estimator: Any, rows: RowSource) -> Search | ForeignSearch:
         if type(estimator) is NearestNeighbors and estimator.metric == "euclidean":

@@ -89,7 +89,7 @@ class NearestNeighbors(BaseEstimator):
     def _index(self) -> tuple[Search, Index]:
         if "_indexed" not in vars(self):
             title = type(self).__name__ if self.verbose else ""
-            search = Search(self._rows, thread_count(self.n_jobs), title, self.search == "approximate")
+            search = Search(self._rows, thread_count(self.n_jobs), title, self.search)
             self._indexed = search, search.index(self._rows.everything, NOBODY)
         return self._indexed
 

@@ -23,7 +23,7 @@ def index_block(points: Block, metric: Metric, settings: Settings) -> Index:
     if sparse.issparse(points.matrix):
         return SparseIndex(points, settings)
     is_euclidean = metric.numeric == points.matrix.shape[1] and metric.group == 1
-    if settings.approximate and is_euclidean and not settings.farthest:
+    if settings.route == "approximate" and is_euclidean and not settings.farthest:
         return ApproximateIndex(points, metric, settings)
     return DenseIndex(points, metric, settings)
 

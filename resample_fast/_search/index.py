@@ -37,7 +37,7 @@ class Settings:
 
     threads: int = 1
     farthest: bool = False  # distances are then negated, so that lists still ascend
-    approximate: bool = False
+    route: str = "exact"  # a sampler's `search`
     queries: int = NOBODY  # about how many will come: few do not repay a tree
     advance: Callable[[int], object] = field(default=_ignore, compare=False)  # told of pairs as they are done
 

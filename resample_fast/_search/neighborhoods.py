@@ -59,7 +59,7 @@ class Neighborhoods:
     def _probe(self, queries: Array, code: int, k: int, strangers: int) -> bool:
         """Whether the rows that would skip their own class save more than the shortcut costs."""
         search, source = self._search, self._search.source
-        if isinstance(search, ForeignSearch) or search.approximate or source.is_sparse:
+        if isinstance(search, ForeignSearch) or search.route == "approximate" or source.is_sparse:
             return False
         words, share = source.n_columns / 2 + 2, self._labels.counts[code] / len(self._labels)
         overhead = (

@@ -20,11 +20,9 @@ from .index import Block, Index, Settings, empty_lists, part_of
 class Search:
     """Exact search among the rows of a source. Distances are squared; row sets of points ascend."""
 
-    def __init__(
-        self, source: RowSource, threads: int = 1, title: str = "", approximate: bool = False
-    ) -> None:
+    def __init__(self, source: RowSource, threads: int = 1, title: str = "", route: str = "exact") -> None:
         """With a ``title``, each search shows a progress bar."""
-        self.source, self.threads, self.approximate, self._title = source, threads, approximate, title
+        self.source, self.threads, self.route, self._title = source, threads, route, title
         self._bar: Any = None
 
     def _advance(self, pairs: int) -> None:
@@ -50,9 +48,7 @@ class Search:
 
     def index(self, points: RowSet, queries: int, farthest: bool = False) -> Index:
         """An index of ``points``, fit for about so many queries."""
-        return self.source.index(
-            points, Settings(self.threads, farthest, self.approximate, queries, self._advance)
-        )
+        return self.source.index(points, Settings(self.threads, farthest, self.route, queries, self._advance))
 
     def chunks(self, count: int) -> list[slice]:
         """Cuts ``count`` queries into as many as memory allows at once."""

@@ -6,6 +6,7 @@ import sys
 from typing import Any, NoReturn
 
 from .. import __version__
+from .._params import ROUTES
 from ._methods import METHODS
 
 PROGRAM = "resample-fast"
@@ -70,7 +71,7 @@ def _add_resample(command: argparse.ArgumentParser) -> None:
     add("--memory-limit", metavar="SIZE", help="such as 1GB (default: half of the free memory)")
     add("--provenance", action="store_true", help="add columns that say where each row comes from")
     add("--shuffle", action="store_true", help="write the rows in a random order")
-    add("--search", choices=("exact", "approximate"), help="how neighbours are found (default: exact)")
+    add("--search", choices=ROUTES, help="how neighbours are found (default: exact)")
     add("--scheduler", metavar="ADDRESS", help="run the searches on this Dask cluster")
 
 

@@ -82,7 +82,7 @@ class ClusterIndex:
     ) -> None:
         self._cluster, self._points, self._settings, self._task_rows = cluster, points, settings, task_rows
         self.points = None if isinstance(points.matrix, Partitions) else points
-        on_worker = Settings(farthest=settings.farthest, approximate=settings.approximate)
+        on_worker = Settings(farthest=settings.farthest, route=settings.route)
         self._how = {"metric": metric, "settings": on_worker, "dtype": dtype}
 
     def _matrix(self, block: Block) -> Delayed:

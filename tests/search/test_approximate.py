@@ -106,7 +106,7 @@ def test_blocks_merge_graphs_and_queries_from_outside(cheap_graphs, widths):
     exact = Search(rows).nearest(rows.everything, rows.everything, 5)
     rows.block_rows = 2000
     found, again = (
-        Search(rows, 2, approximate=True).nearest(rows.everything, rows.everything, 5) for _ in range(2)
+        Search(rows, 2, route="approximate").nearest(rows.everything, rows.everything, 5) for _ in range(2)
     )
     assert len(widths) == 8
     assert recall(found.rows, exact.rows) >= 0.95
@@ -150,9 +150,9 @@ def test_it_stays_exact_where_a_graph_cannot_serve(cheap_graphs, widths):
     np.testing.assert_array_equal(*both(sparse.csr_matrix(X)))
     np.testing.assert_array_equal(*both(X[:300], k=290))
     for metric in (Metric(20, penalty=2.0), Metric(24, group=2)):
-        searches = (Search(DenseRows(X, metric), approximate=how) for how in (True, False))
+        searches = (Search(DenseRows(X, metric), route=how) for how in ("approximate", "exact"))
         np.testing.assert_array_equal(*(search.nearest(everything, everything, 3) for search in searches))
-    searches = (Search(DenseRows(X), approximate=how) for how in (True, False))
+    searches = (Search(DenseRows(X), route=how) for how in ("approximate", "exact"))
     np.testing.assert_array_equal(*(search.farthest(everything, everything, 3) for search in searches))
     assert widths == []
 
