@@ -45,6 +45,9 @@ class ColumnGroup(NamedTuple):
             addresses = np.array([column.ctypes.data for column in columns], np.int64)
         return cls(columns, addresses, np.asarray(places, np.int64))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.of, (self.columns, self.places)  # a copy's columns lie elsewhere
+
     @property
     def dtype(self) -> Any:
         return self.columns[0].dtype

@@ -52,7 +52,7 @@ class Labels:
     @classmethod
     def read(cls, y: Any) -> "Labels":
         data = read(y)
-        if len(data.shape) > 2:
+        if len(data.shape) > 2 or 0 in data.shape[1:]:
             raise ValueError(_NOT_ONE_LABEL)
         if data.shape[1:] not in ((), (1,)):
             return cls(*NumpyColumn("y", _hot_columns(data)).levels()[::-1], data, one_hot=True)

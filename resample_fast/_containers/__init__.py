@@ -37,7 +37,11 @@ def read(values: Any) -> Data:
         return SparseData(values)
     import narwhals as nw
 
-    if isinstance(nw.from_native(values, pass_through=True), nw.LazyFrame):
+    frame = nw.from_native(values, pass_through=True, allow_series=True)
+    if isinstance(frame, nw.DataFrame | nw.Series):
+        # As an array, it would lose its names and types. Other libraries' frames follow pandas.
+        return read(frame.to_native() if isinstance(values, nw.DataFrame | nw.Series) else frame.to_pandas())
+    if isinstance(frame, nw.LazyFrame):
         raise TypeError(
             f"A {type(values).__name__} is lazy: collect it first, or, for Dask, "
             "use resample_fast.distributed.fit_resample."

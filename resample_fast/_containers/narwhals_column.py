@@ -47,7 +47,8 @@ class NarwhalsColumn(Column):
         self._is_arrow = series.implementation.is_pyarrow()
         if self._is_arrow and (kind := _everyday_type(series.to_native().type)) != series.to_native().type:
             series = as_narwhals(as_arrow(series, kind))
-        self.name, self._series = name, series
+        # Polars would read a name such as "*" as a pattern.
+        self.name, self._series = name, series.alias("values")
 
     @cached_property
     def kind(self) -> Kind:
@@ -102,12 +103,21 @@ class NarwhalsColumn(Column):
             return NumpyColumn(self.name, self._series.to_numpy()).levels()
         return super().levels()
 
+    def _in_microseconds(self) -> Any:
+        """Times of day as Python can hold them, which levels must be."""
+        native = self._decoded().to_native()
+        if self._is_arrow:
+            return as_narwhals(native.cast(sys.modules["pyarrow"].time64("us"), safe=False))
+        return as_narwhals((native.to_physical() // 1000 * 1000).cast(native.dtype))
+
     def _factorize(self) -> tuple[Array, Array]:
         series = self._decoded()
         if series.null_count() == len(series):
             return np.full(len(series), -1), np.empty(0, object)
         if series.dtype.is_float():
             series = series.fill_nan(None)
+        elif series.dtype == nw.Time:
+            series = self._in_microseconds()
         levels = series.drop_nulls().unique()
         codes = series.replace_strict(levels.to_list(), range(len(levels)), default=-1, return_dtype=nw.Int64)
         return codes.fill_null(-1).to_numpy(), levels.to_numpy()
@@ -131,4 +141,4 @@ class NarwhalsColumn(Column):
 
     def splice(self, fresh: Array, rows: Array) -> Any:
         pieces = [self._series, self.from_numbers(fresh)] if len(fresh) else [self._series]
-        return nw.concat([piece.alias("pool").to_frame() for piece in pieces])["pool"][rows]
+        return nw.concat([piece.alias("values").to_frame() for piece in pieces])["values"][rows]

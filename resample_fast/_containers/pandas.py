@@ -84,6 +84,15 @@ def _is_one_block(frame: Any) -> bool:
     return np.may_share_memory(row.to_numpy(), row.to_numpy())
 
 
+def _of_type(whole: Any, dtype: Any, places: list[int]) -> Any:
+    frame = whole if len(places) == whole.shape[1] else whole.select_dtypes(dtype)
+    if frame.shape[1] != len(places):  # NumPy has two names for some integers, which pandas tells apart
+        frame = whole.iloc[:, places]
+    if len(frame) < _QUICKER_TO_COPY or _is_one_block(frame):
+        return frame.to_numpy().T
+    return [series.to_numpy() for _, series in frame.items()]
+
+
 class PandasData(FrameData):
     def __init__(self, frame: Any) -> None:
         self._frame, self.shape = frame, frame.shape
@@ -105,15 +114,9 @@ class PandasData(FrameData):
         by_type = places_by_type(self._dtypes)
         if self._is_series or not all(map(compiles, by_type)):
             return None
-        return {tuple(places): self._of_type(dtype, places) for dtype, places in by_type.items()}
-
-    def _of_type(self, dtype: Any, places: list[int]) -> Any:
-        frame = self._frame if len(places) == self.shape[1] else self._frame.select_dtypes(dtype)
-        if frame.shape[1] != len(places):  # NumPy has two names for some integers, which pandas tells apart
-            frame = self._frame.iloc[:, places]
-        if len(frame) < _QUICKER_TO_COPY or _is_one_block(frame):
-            return frame.to_numpy().T
-        return [series.to_numpy() for _, series in frame.items()]
+        # A subclass may refuse to be built from some of its columns.
+        whole = self._frame if type(self._frame) is pd.DataFrame else pd.DataFrame(self._frame, copy=False)
+        return {tuple(places): _of_type(whole, dtype, places) for dtype, places in by_type.items()}
 
     @cached_property
     def _row_major(self) -> Array | None:

@@ -28,12 +28,14 @@ class PolarsData(ChunkedData):
 
     def _from_columns(self, columns: list[Any]) -> Any:
         if self.names is None:
-            return pl.Series(self._table.name, columns[0])
-        series = [pl.Series(name, column) for name, column in zip(self.names, columns, strict=True)]
-        frame = pl.DataFrame(series)
-        if "" in self.names:  # for which Polars makes up a name
-            frame.columns = self.names
-        return frame
+            out: Any = pl.Series(self._table.name, columns[0])
+        else:
+            series = [pl.Series(name, column) for name, column in zip(self.names, columns, strict=True)]
+            # Given a list, Polars makes up a name for "", which another column may have.
+            out = pl.DataFrame(dict(zip(self.names, series, strict=True)) if "" in self.names else series)
+        if type(out) is not type(self._table):
+            out.__class__ = type(self._table)  # as Polars' own methods do, this skips the subclass's __init__
+        return out
 
     def _followed_by(self, tail: Any) -> Any:
         return self._table.clone().append(tail) if self.names is None else self._table.vstack(tail)

@@ -1,14 +1,16 @@
 """Frames and sparse matrices given straight to a sampler."""
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
 from resample_fast import FunctionSampler
-from resample_fast.combine import SMOTEENN
+from resample_fast.combine import SMOTEENN, SMOTETomek
 from resample_fast.over_sampling import SMOTE, SMOTEN, SMOTENC, RandomOverSampler
 from resample_fast.under_sampling import RandomUnderSampler, TomekLinks
 from tests.data import two
@@ -139,5 +141,52 @@ def test_an_array_of_dates_is_not_turned_into_floats():
         TomekLinks().fit_resample(np.arange(80).astype("M8[D]")[:, None], y)
 
 
-def test_a_column_without_a_name():
-    assert SMOTE().fit_resample(pl.DataFrame({"": X[:, 0]}), y)[0].columns == [""]
+@pytest.mark.parametrize("names", [["", "column_0"], ["column_1", ""], ["a", "*"], ["*", "^a.*$"]])
+@pytest.mark.parametrize("sampler", [SMOTE(), TomekLinks(), SMOTENC([1])], ids=repr)
+def test_names_that_mean_something_to_polars(sampler, names):
+    second = ["p", "q"] * 40 if isinstance(sampler, SMOTENC) else X[:, 1]
+    frame = pl.DataFrame(dict(zip(names, [X[:, 0], second], strict=True)))
+    assert sampler.fit_resample(frame, y)[0].schema == frame.schema
+
+
+class Checked(pd.DataFrame):
+    def __init__(self, *args, **kwargs):
+        super().__init__(*args, **kwargs)
+        assert list(self.columns) == ["a", "*"]
+
+    @property
+    def _constructor(self):
+        return Checked
+
+
+class PolarsClaims(pl.DataFrame):
+    pass
+
+
+@pytest.mark.parametrize("subclass", [Checked, PolarsClaims])
+@pytest.mark.parametrize("sampler", [SMOTE(), TomekLinks(), SMOTETomek(), FunctionSampler()], ids=repr)
+def test_a_subclass_of_mixed_numbers_comes_back(sampler, subclass):
+    out, labels = sampler.fit_resample(subclass({"a": X[:, 0], "*": np.arange(80)}), y)
+    assert type(out) is subclass
+    assert out.shape == (len(labels), 2)
+
+
+@pytest.mark.parametrize("library", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_narwhals_frame_is_read_as_the_frame_that_it_wraps(library):
+    frame = library({"x": X[:, 0], "id": 2**53 + np.arange(80)})
+    labels = nw.from_native(pl.Series(y), series_only=True)
+    out, labels = SMOTE().fit_resample(nw.from_native(frame), labels)
+    assert out[:80].equals(frame)
+    assert isinstance(labels, pl.Series)
+
+
+@pytest.mark.parametrize("convert", [pl.DataFrame.clone, pl.DataFrame.to_arrow])
+def test_times_of_day_in_nanoseconds(convert):
+    frame = convert(pl.DataFrame({"x": X[:, 0], "at": pl.Series([1, 2, None, 5001] * 20).cast(pl.Time)}))
+    out = SMOTENC([1]).fit_resample(frame, y)[0]
+    assert set(pl.DataFrame(out)["at"].to_physical()) == {1, 2, None, 5001}
+
+
+def test_labels_without_a_column_are_refused():
+    with pytest.raises(ValueError, match="one label for each row"):
+        SMOTE().fit_resample(X, pd.DataFrame(index=range(80)))

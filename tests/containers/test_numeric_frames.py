@@ -1,5 +1,7 @@
 """Frames of plain numbers take a quicker route, which must give what the column-by-column route gives."""
 
+import copy
+import pickle
 from unittest import mock
 
 import numpy as np
@@ -133,3 +135,11 @@ def test_unaligned_columns_are_copied():
         group = ColumnGroup.of(columns, [0])
         assert group.addresses[0] % 8 == 0
         assert group.take(np.array([9, 2])).tolist() == [[9], [2]]
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda rows: pickle.loads(pickle.dumps(rows))])
+def test_a_copy_reads_its_own_columns(duplicate):
+    for columns in ([np.arange(5.0)], np.arange(5.0)[None]):
+        group = duplicate(ColumnGroup.of(columns, [0]))
+        columns[0][:] = -1
+        assert group.take(np.array([4, 2])).tolist() == [[4], [2]]
