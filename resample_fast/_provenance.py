@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ._containers import read
 from ._plan import Plan, as_array
+from ._take import take_rows
 from .kernels.jit import Array
 
 
@@ -83,7 +83,17 @@ class Provenance:
         values : array-like, series, data frame or sparse matrix
             One entry for each input row: weights, groups or ids.
         """
-        data = read(values)
-        if data.shape[0] != self._n_rows:
-            raise ValueError(f"values has {data.shape[0]} rows, but the sampler was given {self._n_rows}.")
-        return data.write(Plan.keeping(self.source))
+        return take_rows(values, self.source, self._n_rows)
+
+
+def declared_rows(sampler: Any, y: Any, y_out: Any) -> Array | None:
+    """The input rows that a sampler's ``sample_indices_`` names, if the labels bear that out."""
+    indices, y = np.asarray(getattr(sampler, "sample_indices_", None)), np.asarray(y)
+    if indices.ndim != 1 or indices.dtype.kind not in "biu" or not y.ndim:
+        return None
+    try:
+        rows = np.arange(len(y))[indices]
+    except IndexError:
+        return None
+    # Flat, since a sampler may return a column of labels as a vector.
+    return rows if np.array_equal(y[rows].ravel(), np.ravel(y_out)) else None

@@ -17,6 +17,10 @@ def count_rows(values: Any) -> int | None:
     return len(values) if has_rows else None
 
 
-def take_rows(values: Any, rows: np.ndarray) -> Any:
-    """The given rows, by position, in the same kind of container."""
-    return read(values).write(Plan.keeping(rows))
+def take_rows(values: Any, rows: np.ndarray, n_rows: int | None = None) -> Any:
+    """``values[rows]`` as NumPy reads it, in the same kind of container. There must be ``n_rows`` values."""
+    data = read(values)
+    if n_rows not in (None, data.shape[0]):
+        raise ValueError(f"values has {data.shape[0]} rows, but the sampler was given {n_rows}.")
+    # The writers check no bounds, and know neither masks nor negative numbers.
+    return data.write(Plan.keeping(np.arange(data.shape[0])[rows]))

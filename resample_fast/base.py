@@ -16,7 +16,7 @@ from ._containers.restore import restore
 from ._labels import Labels
 from ._params import BOOLEAN, CALLABLE, MAPPING, NONE, Rule, check_params
 from ._plan import Plan
-from ._provenance import Provenance
+from ._provenance import Provenance, declared_rows
 from ._rows import RowSource
 from ._strategy import OVER, UNTARGETED, by_label, resolve
 from ._tags import FrameInputTags, SamplerTags, TagsOfSampler
@@ -199,9 +199,9 @@ class BaseSampler(SamplerMixin, OneToOneFeatureMixin, BaseEstimator):
         if hasattr(self, "sample_indices_"):
             self.sample_indices_ = self.sample_indices_  # a parent's, kept beyond its plan
         # That plan is no guide, as the subclass may have changed its input or its output.
-        plan = _declared_plan(self, y, y_out)
-        self.provenance_ = None if plan is None else Provenance(plan, len(labels))
-        X_out = restore(data, values, X_out, None if plan is None else plan.sources())
+        kept = declared_rows(self, y, y_out)
+        self.provenance_ = None if kept is None else Provenance(Plan.keeping(kept), len(labels))
+        X_out = restore(data, values, X_out, kept)
         y_out = labels.wrap(y_out)
         if hasattr(X_out, "iloc") and hasattr(y_out, "iloc"):
             y_out.index = X_out.index
@@ -247,21 +247,13 @@ def make_plan(sampler: Any, rows: RowSource, labels: Labels) -> Plan:
         return sampler._plan_for(rows, labels, sampler._resolve(labels))
     X, y = rows.matrix(rows.everything), labels.values()
     X_out, y_out = sampler.fit_resample(X, y)[:2]
-    plan = _declared_plan(sampler, y, y_out)
-    if plan is None or X_out.shape[1:] != X.shape[1:] or (X[plan.sources()] != X_out).sum():
+    kept = declared_rows(sampler, y, y_out)
+    if kept is None or X_out.shape[1:] != X.shape[1:] or (X[kept] != X_out).sum():
         raise TypeError(
             f"{type(sampler).__name__} does not say where its rows come from, which is needed here: "
             "use one of resample_fast's own samplers, or one that only chooses rows and sets sample_indices_."
         )
-    return plan
-
-
-def _declared_plan(sampler: Any, y: Any, y_out: Any) -> Plan | None:
-    """The plan that a sampler's ``sample_indices_`` declares, if the labels bear it out."""
-    indices = np.asarray(getattr(sampler, "sample_indices_", None))
-    if indices.ndim != 1 or indices.dtype.kind not in "iu" or (indices >= len(y)).any():
-        return None
-    return Plan.keeping(indices % len(y)) if np.array_equal(np.asarray(y)[indices], y_out) else None
+    return Plan.keeping(kept)
 
 
 def is_sampler(estimator: Any) -> bool:

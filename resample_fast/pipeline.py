@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_memory
 
 from . import _routing  # noqa: F401
 from ._params import BOOLEAN, NONE, check_params, has_methods, instance
+from ._provenance import declared_rows
 from ._take import count_rows, take_rows
 
 __all__ = ["Pipeline", "make_pipeline"]
@@ -95,10 +96,10 @@ def _fit_step(step: Any, X: Any, y: Any, calls: _Calls) -> tuple[Any, Any, Any]:
 
 def _source_rows(sampler: Any, y_before: Any, y_after: Any) -> np.ndarray | None:
     """For each row that a fitted sampler gave, the input row it came from. None if that is unknown."""
-    provenance = getattr(sampler, "provenance_", None)
-    rows = getattr(sampler, "sample_indices_", None) if provenance is None else provenance.source
-    if rows is not None:
-        return np.asarray(rows) if len(rows) == count_rows(y_after) else None
+    if (provenance := getattr(sampler, "provenance_", None)) is not None:
+        return provenance.source if len(provenance) == count_rows(y_after) else None
+    if getattr(sampler, "sample_indices_", None) is not None:
+        return declared_rows(sampler, y_before, y_after)
     # A sampler that keeps no record and returns the labels as they were is taken to have moved no row.
     return np.arange(len(y_after)) if y_after is not None and np.array_equal(y_before, y_after) else None
 
@@ -112,8 +113,8 @@ def _follow_rows(slots: list[_Slot], sampler: Any, n_rows: int | None, y_before:
     if rows is None:
         raise ValueError(
             f"{aligned[0][1]!r} has one value per row, but {type(sampler).__name__} does not say which input "
-            "row each of its rows comes from. Use a sampler with provenance_ or sample_indices_, or leave "
-            "the parameter out."
+            "row each of its rows comes from. Use a sampler with provenance_, or with sample_indices_ that "
+            "match the labels it returns, or leave the parameter out."
         )
     for params, key in aligned:
         params[key] = take_rows(params[key], rows)

@@ -123,6 +123,39 @@ def test_weights_cannot_follow_a_sampler_that_keeps_no_record():
     assert_array_equal(unmoved[-1].weights_, WEIGHTS)
 
 
+class Chosen(BaseEstimator):
+    def __init__(self, rows, declared=None):
+        self.rows, self.declared = rows, declared
+
+    def fit_resample(self, X, y):
+        self.sample_indices_ = self.rows if self.declared is None else self.declared
+        return X[self.rows], y[self.rows]
+
+
+@pytest.mark.parametrize("rows", [np.arange(-50, 0, dtype=np.int8), X[:, 0] > 0, np.ones(len(y), bool)])
+@pytest.mark.parametrize("container", ["numpy", "pandas", "pyarrow"])
+def test_sample_indices_are_read_as_numpy_reads_them(rows, container):
+    module = pytest.importorskip(container)
+    given = module.DataFrame({"w": WEIGHTS}) if container == "pandas" else module.array(WEIGHTS)
+    last = make_pipeline(Chosen(rows), Recorder()).fit(X, y, recorder__extra=given)[-1]
+    assert_array_equal(np.ravel(last.extra_), WEIGHTS[rows])
+
+
+class WithoutOutliers(RandomUnderSampler):
+    def _fit_resample(self, X, y):
+        return super()._fit_resample(X[X[:, 0] < 1], y[X[:, 0] < 1])
+
+
+@pytest.mark.parametrize(
+    "sampler",
+    [WithoutOutliers(random_state=0), Chosen([0, 1], [0, len(y)]), Chosen([0, 1], [0, -len(y) - 1])],
+    ids=["of other rows", "too high", "too low"],
+)
+def test_weights_do_not_follow_wrong_sample_indices(sampler):
+    with pytest.raises(ValueError, match="sample_indices_ that match the labels"):
+        make_pipeline(sampler, Recorder()).fit(X, y, recorder__sample_weight=WEIGHTS)
+
+
 def test_a_sampler_receives_its_own_parameters():
     model = make_pipeline(TomekLinks(), Head(), Recorder()).fit(X, y, head__cost=WEIGHTS)
     assert_array_equal(model["head"].cost_, WEIGHTS[model[0].sample_indices_])
