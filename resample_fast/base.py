@@ -79,7 +79,10 @@ class BaseSampler(SamplerMixin, OneToOneFeatureMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, **params: Any) -> "BaseSampler":
         """Check the input and work out ``sampling_strategy_``, without resampling."""
         data, labels = self._read(X, y)
-        self._read_rows(data)
+        if self._has_own_check():
+            labels = Labels.read(self._check_X_y(X, labels.values())[1])
+        else:
+            self._read_rows(data)
         BaseSampler._resolve(self, labels)
         return self
 
@@ -101,7 +104,7 @@ class BaseSampler(SamplerMixin, OneToOneFeatureMixin, BaseEstimator):
             In the containers and dtypes of X and y.
         """
         data, labels = self._read(X, y)
-        if not self._plans():
+        if self._has_own_check() or not self._plans():
             return self._run_override(X, data, labels, params)
         if params:
             raise TypeError(f"{type(self).__name__}.fit_resample takes no argument {next(iter(params))!r}.")
@@ -115,6 +118,7 @@ class BaseSampler(SamplerMixin, OneToOneFeatureMixin, BaseEstimator):
 
     def _fit_resample(self, X: Any, y: Any) -> Any:
         """Resample checked arrays according to ``sampling_strategy_``."""
+        # Even the arrays that a subclass was given are read afresh: it may have changed them in place.
         data, labels = read(X), Labels.read(y)
         wanted = self.sampling_strategy_ if self._sampling_type not in UNTARGETED else {}
         targets = {code: wanted[label] for code, label in enumerate(labels.classes) if label in wanted}
@@ -126,8 +130,10 @@ class BaseSampler(SamplerMixin, OneToOneFeatureMixin, BaseEstimator):
 
     def _plans(self) -> bool:
         """Whether the output is just what `_plan` says, with no code of a subclass around it."""
-        own = type(self)
-        return own._fit_resample is BaseSampler._fit_resample and own._check_X_y is BaseSampler._check_X_y
+        return type(self)._fit_resample is BaseSampler._fit_resample
+
+    def _has_own_check(self) -> bool:
+        return type(self)._check_X_y is not BaseSampler._check_X_y
 
     def _threads(self) -> int:
         return thread_count(getattr(self, "n_jobs", None))
@@ -182,24 +188,31 @@ class BaseSampler(SamplerMixin, OneToOneFeatureMixin, BaseEstimator):
 
     def _check_X_y(self, X: Any, y: Any) -> tuple[Any, Any, bool]:
         """What a subclass's ``_fit_resample`` gets, and whether y was one-hot."""
-        data, labels = read(X), Labels.read(y)
+        labels = Labels.read(y)
+        return self._checked_values(X, read(X)), labels.values(), labels.one_hot
+
+    def _checked_values(self, X: Any, data: Data) -> Any:
         self._read_rows(data)
         if get_tags(self).input_tags.string:
-            values = X if data.is_frame else data.plain()
-        else:
-            values = check_array(data.plain(), accept_sparse=["csr", "csc"], estimator=self)
-        return values, labels.values(), labels.one_hot
+            return X if data.is_frame else data.plain()
+        return check_array(
+            data.plain(), accept_sparse=["csr", "csc"], ensure_all_finite=False, estimator=self
+        )
 
     def _run_override(self, X: Any, data: Data, labels: Labels, params: dict[str, Any]) -> Any:
-        values, y, _ = self._check_X_y(X, labels.values())
-        self._resolve(labels)
+        if self._has_own_check():
+            values, y, _ = self._check_X_y(X, labels.values())
+            self._resolve(Labels.read(y))
+        else:
+            values, y = self._checked_values(X, data), labels.values()
+            self._resolve(labels)
         self.__dict__.pop("sample_indices_", None)
         self.provenance_ = None
         X_out, y_out, *extra = self._fit_resample(values, y, **params)
         if hasattr(self, "sample_indices_"):
             self.sample_indices_ = self.sample_indices_  # a parent's, kept beyond its plan
         # That plan is no guide, as the subclass may have changed its input or its output.
-        kept = declared_rows(self, y, y_out)
+        kept = declared_rows(self, y, y_out) if len(y) == len(labels) else None
         self.provenance_ = None if kept is None else Provenance(Plan.keeping(kept), len(labels))
         X_out = restore(data, values, X_out, kept)
         y_out = labels.wrap(y_out)
@@ -236,7 +249,7 @@ def _check_room(n_rows: int, row_bytes: float) -> None:
 def can_plan(sampler: Any) -> bool:
     """Whether a sampler works on any row source, rather than on arrays alone."""
     own_code = isinstance(sampler, BaseSampler) and type(sampler).fit_resample is BaseSampler.fit_resample
-    return own_code and sampler._plans()
+    return own_code and sampler._plans() and not sampler._has_own_check()
 
 
 def make_plan(sampler: Any, rows: RowSource, labels: Labels) -> Plan:

@@ -16,7 +16,8 @@ def restore(data: Data, given: Any, out: Any, sources: Array | None) -> Any:
     A cell that is still an input cell comes back as exactly that, whatever its type.
     """
     matrices = all(isinstance(m, np.ndarray) and m.ndim == 2 and m.dtype.kind in "biuf" for m in (given, out))
-    if not (data.is_frame and matrices and out.shape[1:] == data.shape[1:] and np.isfinite(out).all()):
+    aligned = matrices and given.shape == data.shape and out.shape[1:] == data.shape[1:]
+    if not (data.is_frame and aligned and np.isfinite(out).all()):
         return data.wrap(out)
     columns = data.columns()
     if sources is None and not all(map(_survives_flattening, columns)):

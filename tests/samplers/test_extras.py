@@ -2,6 +2,7 @@
 
 import pickle
 import re
+from unittest import mock
 
 import imblearn.over_sampling
 import numpy as np
@@ -10,6 +11,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.neighbors import KNeighborsClassifier
 
+from resample_fast import base
+from resample_fast._labels import Labels
 from resample_fast.combine import SMOTEENN, SMOTETomek
 from resample_fast.over_sampling import ADASYN, SMOTE, BorderlineSMOTE, KMeansSMOTE, RandomOverSampler
 from resample_fast.tables import TableSampler
@@ -139,3 +142,37 @@ def test_an_override_always_runs():
     assert sampler.provenance_ is None
     cleaned = TomekLinks(sampling_strategy="all").fit_resample(*expected)[0]
     assert_array_equal(SMOTETomek(smote=sampler).fit_resample(X, y)[0], cleaned * 2)
+
+
+def test_the_input_of_an_override_is_read_once():
+    with (
+        mock.patch.object(base, "read", wraps=base.read) as features,
+        mock.patch.object(Labels, "read", wraps=Labels.read) as labels,
+    ):
+        KeepLast().fit_resample(pd.DataFrame(X), y)
+    assert (features.call_count, labels.call_count) == (1, 1)
+
+
+def test_a_parent_sees_what_an_override_changed_in_place():
+    class Spoils(SMOTE):
+        def _fit_resample(self, X, y):
+            X[0, 0] = np.nan
+            return super()._fit_resample(X, y)
+
+    with pytest.raises(ValueError, match="column 0 has 1 missing"):
+        Spoils().fit_resample(X.copy(), y)
+
+
+@pytest.mark.parametrize("parent", [SMOTE, SMOTETomek, TomekLinks])
+def test_a_check_of_a_subclass_always_runs(parent):
+    class DropsGaps(parent):
+        def _check_X_y(self, X, y):
+            whole = ~np.isnan(X).any(axis=1)
+            return super()._check_X_y(X[whole], y[whole])
+
+    frame = pd.DataFrame({"x": np.where(np.arange(len(y)) % 3, X[:, 0], np.nan), "z": X[:, 1]})
+    whole, options = frame["x"].notna(), {} if parent is TomekLinks else {"random_state": 0}
+    sampler, plain = DropsGaps(**options), parent(**options)
+    assert_array_equal(sampler.fit_resample(frame, y)[0], plain.fit_resample(frame[whole], y[whole])[0])
+    assert sampler.provenance_ is None
+    assert sampler.fit(frame, y).sampling_strategy_ == plain.fit(frame[whole], y[whole]).sampling_strategy_
