@@ -48,11 +48,11 @@ class _Predictor(pipeline.Pipeline):
         return True
 
 
-def _without_samplers(steps: Sequence[tuple[str, Any]]) -> _Predictor:
+def without_samplers(steps: Sequence[tuple[str, Any]]) -> _Predictor:
     def strip(step: Any) -> Any:
         if not _resamples(step):
             return step
-        return _without_samplers(step.steps) if isinstance(step, pipeline.Pipeline) else "passthrough"
+        return without_samplers(step.steps) if isinstance(step, pipeline.Pipeline) else "passthrough"
 
     return _Predictor([(name, strip(step)) for name, step in steps])
 
@@ -64,11 +64,11 @@ def _skipping_samplers(method: str) -> Any:
         # Else a plain scikit-learn pipeline would take us for a transformer, and silently not resample.
         if method == "transform" and hasattr(self.steps[-1][1], "fit_resample"):
             return hasattr(self.steps[-1][1], "transform")
-        return bool(getattr(_without_samplers(self.steps), method))
+        return bool(getattr(without_samplers(self.steps), method))
 
     @wraps(getattr(pipeline.Pipeline, method))
     def call(self: "Pipeline", *args: Any, **params: Any) -> Any:
-        result = getattr(_without_samplers(self.steps), method)(*args, **params)
+        result = getattr(without_samplers(self.steps), method)(*args, **params)
         if not self.__sklearn_is_fitted__():
             message = f"This Pipeline instance is not fitted yet. Call fit before {method}."
             warnings.warn(message, FutureWarning, stacklevel=2)
@@ -193,12 +193,12 @@ class Pipeline(pipeline.Pipeline):
 
     def set_output(self, *, transform: str | None = None) -> Self:
         """Set the container that each transformer returns. Samplers return the one they are given."""
-        _without_samplers(self.steps).set_output(transform=transform)
+        without_samplers(self.steps).set_output(transform=transform)
         return self
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The names of the columns that leave the last step."""
-        names = _without_samplers(self.steps).get_feature_names_out(input_features)
+        names = without_samplers(self.steps).get_feature_names_out(input_features)
         # With samplers alone, no step has named the columns.
         return self.steps[0][1].get_feature_names_out() if names is None else names
 
@@ -298,7 +298,7 @@ class Pipeline(pipeline.Pipeline):
         ]
         if not wanted or position == 0:
             return
-        before = _without_samplers(self.steps[:position])
+        before = without_samplers(self.steps[:position])
         extra = {key: params[key] for key in before.get_metadata_routing().consumes("transform", params)}
         for held, key in wanted:
             if isinstance(held[key], tuple):  # several validation sets

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from scipy.special import expit
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
@@ -18,9 +17,10 @@ from .._take import take_rows
 from ..combine import SMOTEENN, SMOTETomek
 from ..ensemble import BalanceCascade, EasyEnsemble
 from ..over_sampling import ADASYN, SMOTE, BorderlineSMOTE
+from ..pipeline import without_samplers
 from ..tables import TableSampler
 from ..under_sampling import NearMiss
-from ._encoding import make_encoder, needs_encoding
+from ._encoding import is_sparse, make_encoder, needs_encoding
 from ._results import BASELINE
 
 
@@ -77,47 +77,56 @@ def _score_rows(model: Any, X: Any, label: Any) -> np.ndarray:
     return expit(margins[:, classes.index(label)])
 
 
+def _model_for(X: Any, estimator: Any) -> Any:
+    """The estimator, or the default one, behind the encoder that tables like X need."""
+    if isinstance(estimator, Pipeline):  # taken to do its own preprocessing
+        return estimator
+    if estimator is None:
+        scaler = StandardScaler(with_mean=not is_sparse(X))
+        estimator = make_pipeline(scaler, LogisticRegression(max_iter=1000))
+    return make_pipeline(make_encoder(X), estimator) if needs_encoding(X) else estimator
+
+
 @dataclass(frozen=True)
 class Candidate:
     """One row of a comparison."""
 
     sampler: Any
-    estimator: Any
-    is_mixed: bool
+    estimator: Any  # the caller's, or None
+    model: Any  # the same, ready for the columns of X
+    encoder: Any  # gives a subset sampler numbers, if X needs that
 
     def fit_and_score(self, X: Any, y: np.ndarray, X_test: Any, label: Any) -> np.ndarray:
         """Resample and fit on (X, y), and score the test rows. Subsets get a model each, averaged."""
-        scores = [
-            _score_rows(clone(self.estimator).fit(*rows), X_test, label)
-            for rows in self._resample(X, y, label)
-        ]
-        return np.mean(scores, axis=0)
+        sampler, model = clone(self.sampler, safe=False), self.model
+        if hasattr(sampler, "split"):
+            subsets = self._subsets(sampler, X, y, label)
+            return np.mean([_score_rows(clone(model).fit(*rows), X_test, label) for rows in subsets], axis=0)
+        if sampler is not None:
+            X, y = sampler.fit_resample(X, y)
+        if isinstance(sampler, Pipeline):
+            # Its transformers changed the training rows, so the test rows pass through them too.
+            transformed = without_samplers(sampler.steps).transform(X_test)
+            if transformed is not X_test:
+                X_test, model = (
+                    transformed,
+                    _model_for(X if needs_encoding(X) else transformed, self.estimator),
+                )
+        return _score_rows(clone(model).fit(X, y), X_test, label)
 
-    def _resample(self, X: Any, y: np.ndarray, label: Any) -> Iterator[tuple[Any, Any]]:
-        if self.sampler is None:
-            yield X, y
-        elif hasattr(self.sampler, "split"):
-            numeric = make_encoder(X).fit_transform(X) if self.is_mixed else X
-            # A cascade knows two classes: the one that is scored, and the rest.
-            classes = y == label if isinstance(self.sampler, BalanceCascade) else y
-            for rows in clone(self.sampler).split(numeric, classes):
-                yield take_rows(X, rows), y[rows]
-        else:
-            yield clone(self.sampler, safe=False).fit_resample(X, y)
+    def _subsets(self, sampler: Any, X: Any, y: np.ndarray, label: Any) -> Iterator[tuple[Any, Any]]:
+        numeric = X if self.encoder is None else clone(self.encoder).fit_transform(X)
+        # A cascade knows two classes: the one that is scored, and the rest.
+        for rows in sampler.split(numeric, y == label if isinstance(sampler, BalanceCascade) else y):
+            yield take_rows(X, rows), y[rows]
 
 
 def make_candidates(X: Any, samplers: Any, estimator: Any, random_state: int) -> dict[str, Candidate]:
     """The baseline, then each sampler, by name."""
-    is_mixed = needs_encoding(X)
-    # A pipeline of the caller's is taken to do its own preprocessing.
-    encodes_itself = isinstance(estimator, Pipeline)
-    if estimator is None:
-        scaler = StandardScaler(with_mean=not sparse.issparse(X))
-        estimator = make_pipeline(scaler, LogisticRegression(max_iter=1000))
-    if is_mixed and not encodes_itself:
-        estimator = make_pipeline(make_encoder(X), estimator)
     named = _default_samplers(random_state) if samplers is None else _name_samplers(samplers)
-    ready = {name: _for_tables(sampler) if is_mixed else sampler for name, sampler in named.items()}
-    return {
-        name: Candidate(sampler, estimator, is_mixed) for name, sampler in {BASELINE: None, **ready}.items()
-    }
+    model, encoder = _model_for(X, estimator), None
+    if needs_encoding(X):
+        named = {name: _for_tables(sampler) for name, sampler in named.items()}
+        encoder = make_encoder(X) if any(hasattr(sampler, "split") for sampler in named.values()) else None
+    everyone = {BASELINE: None, **named}
+    return {name: Candidate(sampler, estimator, model, encoder) for name, sampler in everyone.items()}

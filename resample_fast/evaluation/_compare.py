@@ -1,7 +1,7 @@
 """Cross-validate each candidate on the same folds."""
 
 import time
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,11 @@ from sklearn.utils import check_random_state
 from sklearn.utils.parallel import Parallel, delayed
 from tqdm.auto import tqdm
 
+from .._containers import read
 from .._labels import Labels
 from .._params import N_JOBS, NONE, RANDOM_STATE, check_arguments, has_methods
 from .._take import take_rows
 from ._candidates import Candidate, make_candidates
-from ._encoding import as_frame
 from ._results import Comparison, Curve, SamplerResult
 
 _TUNING_FOLDS = 3
@@ -26,17 +26,27 @@ _Fold = tuple[np.ndarray, np.ndarray]
 
 
 def _read_features(X: Any) -> Any:
+    data = read(X)
+    if len(data.shape) != 2:
+        raise ValueError(f"X must have rows and columns, but has shape {data.shape}.")
     if sparse.issparse(X):
         return X.tocsr()
-    if as_frame(X) is not None:
+    if data.is_frame:
         return X
-    array = np.asarray(X)
+    array = data.plain()
     try:
         return array if array.dtype.kind in "biuf" else array.astype(np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(
             f"X must be numeric, or a pandas, Polars or Arrow table in memory: {error}"
         ) from error
+
+
+def _read_labels(y: Any) -> np.ndarray:
+    values = Labels.read(y).values()
+    # scikit-learn refuses numbers and bools that are held as objects.
+    boxed = values.dtype == object and all(isinstance(label, Real | np.bool_) for label in set(values))
+    return np.array(values.tolist()) if boxed else values
 
 
 def _choose_positive(y: np.ndarray, pos_label: Any) -> Any:
@@ -55,7 +65,8 @@ def _make_folds(X: Any, y: np.ndarray, label: Any, cv: Any, seed: int) -> list[_
         if isinstance(cv, Integral)
         else check_cv(cv, y, classifier=True)
     )
-    folds = [(np.asarray(train), np.asarray(test)) for train, test in splitter.split(X, y)]
+    rows = np.arange(len(y))  # scikit-learn also takes masks and negative numbers
+    folds = [(rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in splitter.split(X, y)]
     if len(folds) < 2:
         raise ValueError("cv must give at least two folds, or the spread of a score is unknown.")
     positive = y == label
@@ -208,7 +219,7 @@ def compare_samplers(
         else check_random_state(random_state).randint(2**31 - 1)
     )
     X = _read_features(X)
-    y = Labels.read(y).values()
+    y = _read_labels(y)
     if len(y) != X.shape[0]:
         raise ValueError(f"X has {X.shape[0]} rows, but y has {len(y)} labels.")
     label = _choose_positive(y, pos_label)

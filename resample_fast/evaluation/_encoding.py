@@ -1,81 +1,87 @@
 """Turn a mixed table into numbers that any classifier accepts."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
-import narwhals as nw
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline, make_pipeline
 
+from .._containers import read
+from .._containers.columns import Column, Kind
+
 # Rarer levels share the all-zero code, so that a column of IDs cannot exhaust memory.
 _MAX_LEVELS = 32
 
 
-def as_frame(X: Any) -> nw.DataFrame[Any] | None:
-    frame = nw.from_native(X, eager_only=True, pass_through=True)
-    return frame if isinstance(frame, nw.DataFrame) else None
+def _has_sparse_columns(X: Any) -> bool:
+    return hasattr(X, "iloc") and all(hasattr(kind, "fill_value") for kind in X.dtypes)
 
 
-def _numbers(column: nw.Series[Any]) -> np.ndarray | None:
-    """The column as floats with NaN for missing, or None if it holds categories."""
-    if column.dtype.is_nested():
-        raise ValueError(f"Column {column.name!r} holds nested values, which no classifier takes: drop it.")
-    if column.dtype == nw.Duration:
-        column = column.dt.total_milliseconds()
-    elif column.dtype in (nw.Date, nw.Datetime):
-        column = column.dt.timestamp("ms")
-    elif not (column.dtype.is_numeric() or column.dtype == nw.Boolean):
-        return None
-    if column.dtype.is_integer():  # Arrow refuses to round those beyond 2**53
-        return np.where(column.is_null().to_numpy(), np.nan, column.fill_null(0).to_numpy())
-    return column.cast(nw.Float64).to_numpy()
+def is_sparse(X: Any) -> bool:
+    """Whether scikit-learn reads X as a sparse matrix."""
+    return sparse.issparse(X) or (_has_sparse_columns(X) and all(kind.fill_value == 0 for kind in X.dtypes))
 
 
 def needs_encoding(X: Any) -> bool:
     """Whether X holds anything but numbers: categories, dates or missing values."""
-    frame = as_frame(X)
-    if frame is None:
-        return not sparse.issparse(X) and bool(np.isnan(X).any())
-    return not all(
-        column.dtype.is_numeric() and not np.isnan(np.asarray(_numbers(column))).any()
-        for column in frame.iter_columns()
-    )
+    if is_sparse(X) or _has_sparse_columns(X):
+        return not is_sparse(X)  # scikit-learn refuses another fill value than 0
+    return any(c.kind != Kind.NUMBER or c.numbers.missing is not None for c in read(X).columns())
+
+
+def _floats(column: Column) -> np.ndarray:
+    values, missing = column.numbers
+    return values if missing is None else np.where(missing, np.nan, values)
+
+
+def _commonest(column: Column) -> list[Any]:
+    """Ties go to the lowest level, so that every frame library gives the same columns."""
+    codes, levels = column.coded
+    counts = np.bincount(codes, minlength=len(levels))[: len(levels)]
+    return levels[np.argsort(-counts, kind="stable")[:_MAX_LEVELS]].tolist()
+
+
+def _indicators(column: Column, wanted: list[Any]) -> list[np.ndarray]:
+    """One for each wanted level, and one for a missing value."""
+    codes, levels = column.coded
+    code_of = {level: code for code, level in enumerate(levels.tolist())}
+    return [*(codes == code_of.get(level, -1) for level in wanted), codes == len(levels)]
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
-    """Numbers and dates become floats; a category column becomes indicators of its commonest levels."""
+    """Numbers and dates become floats; each of the ``categories``, indicators of its commonest levels."""
+
+    def __init__(self, categories: Sequence[int]) -> None:
+        self.categories = categories
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        self.levels_ = {
-            column.name: self._commonest(column.cast(nw.String))
-            for column in nw.from_native(X, eager_only=True).iter_columns()
-            if _numbers(column) is None
-        }
+        columns = read(X).columns()
+        self.levels_ = {place: _commonest(columns[place]) for place in self.categories}
         return self
 
     def transform(self, X: Any) -> np.ndarray:
         encoded = []
-        for column in nw.from_native(X, eager_only=True).iter_columns():
-            if column.name in self.levels_:
-                text = column.cast(nw.String)
-                encoded += [
-                    (text == level).fill_null(False).to_numpy() for level in self.levels_[column.name]
-                ]
-                encoded.append(column.is_null().to_numpy())
-            else:
-                encoded.append(np.asarray(_numbers(column)))
+        for place, column in enumerate(read(X).columns()):
+            encoded += (
+                _indicators(column, self.levels_[place]) if place in self.levels_ else [_floats(column)]
+            )
         return np.array(encoded, dtype=np.float64).T
-
-    @staticmethod
-    def _commonest(text: nw.Series[Any]) -> list[str]:
-        counts = text.alias("level").drop_nulls().value_counts(name="count")
-        # Ties go by name, so that every frame library gives the same columns.
-        return counts.sort("count", "level", descending=[True, False])["level"].head(_MAX_LEVELS).to_list()
 
 
 def make_encoder(X: Any) -> Pipeline:
     """An unfitted transformer from tables like X to complete arrays of floats."""
-    imputer = SimpleImputer(add_indicator=True, keep_empty_features=True)
-    return make_pipeline(imputer) if as_frame(X) is None else make_pipeline(TableEncoder(), imputer)
+    # A column of objects may look like another kind in one fold, so the whole of it decides.
+    categories = []
+    for place, column in enumerate(read(X).columns()):
+        if column.kind == Kind.OTHER:
+            raise ValueError(
+                f"Column {column.name!r} holds nested values, or others that no classifier takes: drop it."
+            )
+        if column.kind in (Kind.CATEGORY, Kind.TEXT):
+            categories.append(place)
+    return make_pipeline(
+        TableEncoder(categories), SimpleImputer(add_indicator=True, keep_empty_features=True)
+    )

@@ -11,6 +11,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.metrics import auc
 from sklearn.model_selection import KFold, StratifiedKFold, cross_validate
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from resample_fast.datasets import fetch_datasets
 from resample_fast.evaluation import compare_samplers
@@ -50,6 +51,52 @@ def test_scores_are_those_of_a_cross_validated_pipeline():
     assert (smote.precision_recall.x[-1], smote.precision_recall.y[-1]) == pytest.approx((1, y.mean()))
     assert smote.summary("threshold") > comparison.baseline.summary("threshold")
     assert not hasattr(sampler, "sampling_strategy_")
+
+
+def areas(*args, **options):
+    comparison = compare_samplers(*args, **{"samplers": [SMOTE(random_state=0)], "cv": FOLDS, **options})
+    assert errors(comparison) == {}
+    return [result.scores["roc_auc"] for result in comparison.values()]
+
+
+def test_the_transformers_of_a_sampling_pipeline_reach_the_test_rows():
+    steps, shifted = (StandardScaler(), SMOTE(random_state=0)), X * 100 + 500
+    comparison = compare_samplers(shifted, y, [make_pipeline(*steps)], LogisticRegression(), FOLDS)
+    expected = cross_validate(make_pipeline(*steps, LogisticRegression()), shifted, y, cv=FOLDS, scoring="f1")
+    assert_allclose(comparison["Pipeline"].scores["f1"], expected["test_score"])
+
+
+@pytest.mark.parametrize("sparse_threshold", [0, 1])
+def test_a_sampling_pipeline_may_encode_the_table(sparse_threshold):
+    frame = pytest.importorskip("pandas").DataFrame(mixed_columns())
+    encoder = make_column_transformer((OneHotEncoder(), ["text"]), sparse_threshold=sparse_threshold)
+    assert areas(frame, y, samplers=[make_pipeline(encoder, SMOTE(random_state=0))])[1].mean() > 0.95
+
+
+@pytest.mark.parametrize("fill", [None, 0.0, np.nan], ids=["objects", "sparse", "sparse in NaN"])
+@pytest.mark.parametrize("mixed", [False, True])
+def test_numbers_of_any_pandas_type_are_not_taken_for_categories(fill, mixed):
+    pd = pytest.importorskip("pandas")
+    frame, dtype = pd.DataFrame(X).add_prefix("c"), object if fill is None else pd.SparseDtype(float, fill)
+    more = {"text": ["a", "b"] * 150} if mixed else {}
+    assert_allclose(areas(frame.astype(dtype).assign(**more), y), areas(frame.assign(**more), y), atol=0.01)
+
+
+def test_every_library_gives_the_same_scores():
+    pd, pl, pa = map(pytest.importorskip, ["pandas", "polars", "pyarrow"])
+    columns = {name: values for name, values in mixed_columns().items() if name != "id"}
+    expected = areas(pd.DataFrame(columns), y)
+    for make in (pl.DataFrame, pa.record_batch):
+        assert_allclose(areas(make(columns), y), expected)
+
+
+@pytest.mark.parametrize("spell", [lambda rows: rows - len(y), lambda rows: np.isin(range(len(y)), rows)])
+def test_folds_as_negative_numbers_or_masks(spell):
+    assert_array_equal(areas(X, y, cv=[tuple(map(spell, fold)) for fold in FOLDS]), areas(X, y))
+
+
+def test_labels_held_as_objects():
+    assert_array_equal(areas(X, y.astype(object)), areas(X, y))
 
 
 def test_test_rows_reach_neither_the_sampler_nor_the_threshold():
@@ -134,6 +181,7 @@ def test_margins_stand_in_for_probabilities_of_either_class():
         ({"y": np.arange(300) < 3}, "Class True has 3 rows"),
         ({"y": np.sort(y), "cv": KFold(3)}, "unevenly spread"),
         ({"X": np.full((300, 2), "a")}, "X must be numeric"),
+        ({"X": X[:, 0]}, "rows and columns"),
         ({"pos_label": "a"}, "pos_label='a'"),
         ({"cv": FOLDS[:1]}, "two folds"),
         ({"estimator": SMOTE()}, "'estimator'"),
