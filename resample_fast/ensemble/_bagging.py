@@ -13,7 +13,7 @@ from sklearn.utils import Tags
 
 from .._labels import Labels
 from .._params import BOOLEAN, NONE, has_methods, integer, one_of
-from .._strategy import RULES, UNDER, resolve
+from .._strategy import OVER, RULES, UNDER, resolve
 from ..pipeline import Pipeline
 from ..under_sampling import RandomUnderSampler
 from ._bags import Bag, Pick, draw_mixed
@@ -96,6 +96,12 @@ class BaseBalancedBagging(BaggingClassifier):
         """The members' sampler, with the ensemble's strategy if it takes one."""
         sampler, strategy = self._new_sampler(), self.sampling_strategy
         if "sampling_strategy" not in sampler.get_params(deep=False):
+            if strategy != "auto":
+                warnings.warn(
+                    f"The ensemble's sampling_strategy={strategy!r} is ignored, as {type(sampler).__name__} "
+                    "has no such parameter. Set it on the sampler inside.",
+                    stacklevel=3,
+                )
             return sampler
         if sampler.sampling_strategy not in ("auto", strategy):
             warnings.warn(
@@ -115,8 +121,10 @@ class BaseBalancedBagging(BaggingClassifier):
         member = seeded_clone(self.estimator_, restarted(bag.seed))
         sampler = member["sampler"]
         bag, columns, rows, labels = draw_mixed(bag, data.labels)
+        _fit_sizes_to_bag(sampler, labels)
         if type(sampler) is RandomUnderSampler:
-            kept = under_sample(sampler, labels, _targets_in_bag(sampler, labels), len(columns))
+            targets = resolve(sampler.sampling_strategy, labels, UNDER)
+            kept = under_sample(sampler, labels, targets, len(columns))
             rows, fit = kept if rows is None else rows[kept], _fit_last_step
         else:
             rows, fit = np.arange(bag.rows.size) if rows is None else rows, _fit_both_steps
@@ -143,15 +151,15 @@ def _pick(name: str, amount: float | None, population: int, replace: bool) -> Pi
     return Pick(size, population, replace)
 
 
-def _targets_in_bag(sampler: RandomUnderSampler, labels: Labels) -> dict[int, int]:
-    wanted = sampler.sampling_strategy
-    if isinstance(wanted, Mapping):
-        # By chance, a bag may hold fewer rows of a class than y does.
+def _fit_sizes_to_bag(sampler: Any, labels: Labels) -> None:
+    """By chance, a bag may hold fewer or more rows of a class than y does."""
+    wanted = getattr(sampler, "sampling_strategy", None)
+    reachable = {UNDER: min, OVER: max}.get(getattr(sampler, "_sampling_type", ""))
+    if isinstance(wanted, Mapping) and reachable is not None:
         held = zip(labels.classes.tolist(), labels.counts.tolist(), strict=True)
         sampler.sampling_strategy = {
-            label: min(wanted[label], count) for label, count in held if label in wanted
+            label: reachable(wanted[label], count) for label, count in held if label in wanted
         }
-    return resolve(sampler.sampling_strategy, labels, UNDER)
 
 
 def _fit_last_step(member: Pipeline, X: Any, y: Array, weights: Array | None) -> Pipeline:

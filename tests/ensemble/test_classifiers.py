@@ -25,6 +25,8 @@ from resample_fast.ensemble import (
     RUSBoostClassifier,
 )
 from resample_fast.over_sampling import SMOTE
+from resample_fast.tables import TableSampler
+from resample_fast.under_sampling import NearMiss
 from tests.data import overlapping, two
 
 X, Y = overlapping(300)
@@ -141,8 +143,10 @@ def test_bags_never_lose_the_minority():
     assert model.predict(X)[60] == 1
 
 
-def test_class_sizes_are_capped_by_the_bag():
-    model = fitted(BAGGING, estimator=Recorder(), sampling_strategy={0: 60, 1: Y.sum()}, n_estimators=10)
+@pytest.mark.parametrize("sampler", [None, NearMiss()], ids=repr)
+def test_class_sizes_are_capped_by_the_bag(sampler):
+    sizes = {0: 60, 1: Y.sum()}
+    model = fitted(BAGGING, estimator=Recorder(), sampler=sampler, sampling_strategy=sizes, n_estimators=10)
     for member, bag in zip(model.estimators_, model.estimators_samples_, strict=True):
         assert np.bincount(member[-1].seen_[1]).tolist() == [60, min(Y.sum(), Y[bag].sum())]
 
@@ -152,7 +156,16 @@ def test_class_sizes_reach_an_over_sampler():
     assert [member[-1].seen_[1].sum() for member in model.estimators_] == [100] * 4
 
 
+def test_a_bag_may_hold_more_rows_than_an_over_sampler_is_asked_for():
+    sizes = {0: len(Y) - Y.sum(), 1: 100}
+    model = fitted(BAGGING, estimator=Recorder(), sampler=SMOTE(), sampling_strategy=sizes, n_estimators=10)
+    for member, bag in zip(model.estimators_, model.estimators_samples_, strict=True):
+        assert np.bincount(member[-1].seen_[1]).tolist() == [max(sizes[0], (Y[bag] == 0).sum()), 100]
+
+
 def test_an_overridden_strategy_warns():
+    with pytest.warns(UserWarning, match="sampling_strategy=0.5 is ignored, as TableSampler"):
+        fitted(BAGGING, sampler=TableSampler(SMOTE()), sampling_strategy=0.5)
     with pytest.warns(UserWarning, match="ensemble's sampling_strategy='auto' applies"):
         fitted(BAGGING, sampler=SMOTE(sampling_strategy=0.5))
 
