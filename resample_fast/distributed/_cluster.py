@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import dask
+import dask.array as da
 from dask.delayed import Delayed, delayed
 from distributed import Client, get_client
 
@@ -52,6 +53,12 @@ class Cluster:
         if self._client is None:
             return list(values)
         return list(self._client.persist(list(values)))
+
+    def settle(self, X: Any, y: Any) -> tuple[Any, Any]:
+        """X and y computed once and together, as a merge or a sort orders a frame's rows anew each time."""
+        if self._client is None and isinstance(X, da.Array):
+            return X, y  # its order is fixed, and it may not fit in this one process
+        return dask.persist(X, y, traverse=False, scheduler=self._client)
 
     def compute(self, values: Sequence[Any]) -> list[Any]:
         return list(dask.compute(*values, scheduler=self._client))

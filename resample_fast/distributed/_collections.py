@@ -10,23 +10,27 @@ from ._cluster import Cluster, task
 from ._partitions import Partitions, rows_of
 
 
-def as_partitions(X: Any, cluster: Cluster) -> Partitions:
-    """X in whole rows, without its empty pieces. A cluster's workers compute it once and hold it."""
+def check_collection(X: Any) -> None:
     if isinstance(X, da.Array):
         if not isinstance(da.utils.meta_from_array(X), np.ndarray):
             raise TypeError("X's chunks must be NumPy arrays: make them dense, or resample X in memory.")
-        if X.ndim < 2:
-            raise ValueError(f"X must have rows and columns, but its shape is {X.shape}.")
-        if np.isnan(X.shape[1:]).any():
-            X = X.copy().compute_chunk_sizes()
-        pieces = X.rechunk(dict.fromkeys(range(1, X.ndim), -1)).to_delayed().ravel().tolist()
-    elif dask.is_dask_collection(X) and hasattr(X, "columns"):
-        pieces = X.to_delayed()
-    else:
+    elif not (dask.is_dask_collection(X) and hasattr(X, "columns")):
         raise TypeError(
             f"X must be a Dask array or a Dask data frame, not {type(X).__name__}: "
             "for data in memory, call the sampler's own fit_resample."
         )
+    if X.ndim < 2:
+        raise ValueError(f"X must have rows and columns, but it is a {X.ndim}-D {type(X).__name__}.")
+
+
+def as_partitions(X: Any, cluster: Cluster) -> Partitions:
+    """X in whole rows, without its empty pieces. A cluster's workers hold them."""
+    if isinstance(X, da.Array):
+        if np.isnan(X.shape[1:]).any():
+            X = X.copy().compute_chunk_sizes()
+        pieces = X.rechunk(dict.fromkeys(range(1, X.ndim), -1)).to_delayed().ravel().tolist()
+    else:
+        pieces = X.to_delayed()
     pieces = cluster.keep(pieces)
     sizes = cluster.compute([task(len, piece) for piece in pieces])
     if not any(sizes):

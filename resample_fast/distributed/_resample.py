@@ -14,7 +14,7 @@ from .._rows import RowSource, UnreadRows
 from ..base import make_plan
 from ..tables import TableSampler
 from ._cluster import Cluster
-from ._collections import as_collection, as_partitions
+from ._collections import as_collection, as_partitions, check_collection
 from ._methods import check_distributable
 from ._output import apply_plan, copying
 from ._partitions import Partitions, rows_of
@@ -26,7 +26,7 @@ def fit_resample(sampler: Any, X: Any, y: Any) -> tuple[Any, Any]:
     """Resample a Dask array or data frame, to the rows that ``sampler.fit_resample`` gives in memory.
 
     The searches run now, on the current `distributed` client or else on Dask's local scheduler. The output
-    is built when it is computed. The labels and the neighbour tables are held by the client; X is not.
+    is built when it is computed. The client holds the labels and the neighbour tables; workers hold X.
 
     Parameters
     ----------
@@ -56,7 +56,11 @@ def fit_resample(sampler: Any, X: Any, y: Any) -> tuple[Any, Any]:
     ((1800, 20), array([900, 900]))
     """
     check_distributable(sampler)
+    check_collection(X)
+    if y is None:
+        raise ValueError("fit_resample requires y to be passed, but the target y is None.")
     cluster = Cluster.current()
+    X, y = cluster.settle(X, y)
     source = as_partitions(X, cluster)
     y = _in_memory(y, cluster)
     if len(y) != len(source):
@@ -90,8 +94,6 @@ def fit_resample(sampler: Any, X: Any, y: Any) -> tuple[Any, Any]:
 
 
 def _in_memory(y: Any, cluster: Cluster) -> Any:
-    if y is None:
-        raise ValueError("fit_resample requires y to be passed, but the target y is None.")
     if dask.is_dask_collection(y):
         (y,) = cluster.compute([y])
     return y if hasattr(y, "iloc") else np.asarray(y)

@@ -130,6 +130,25 @@ def test_tables_on_the_local_scheduler(sampler):
     assert_same_frames(sampler, mixed_table())
 
 
+REORDERED = {
+    "merged": lambda frame: frame.merge(dd.from_pandas(pd.DataFrame({"b": range(-99, 99)}), 3), on="b"),
+    "sorted": lambda frame: frame.sort_values("b"),
+    "drawn": lambda frame: frame.map_partitions(lambda piece: piece.sample(frac=1)),
+}
+
+
+@pytest.mark.parametrize("how", REORDERED)
+@pytest.mark.parametrize("on_workers", [False, True])
+def test_rows_keep_their_labels_in_a_frame_without_a_fixed_order(request, tmp_path, how, on_workers):
+    if on_workers:
+        request.getfixturevalue("client")
+    table = numbers_table().reset_index(drop=True)
+    dd.from_pandas(table.assign(is_yes=1.0 * (table["label"] == "yes")), 8).to_parquet(tmp_path)
+    frame = REORDERED[how](dd.read_parquet(tmp_path))
+    X, y = fit_resample(SMOTE(random_state=0), frame.drop(columns="label"), frame["label"])
+    np.testing.assert_array_equal(X["is_yes"].compute(), y.compute() == "yes")
+
+
 def test_partitions_may_have_different_categories():
     table = mixed_table()
     X = dd.from_pandas(table[["a", "town"]], npartitions=4, sort=False).astype({"town": "category"})
@@ -201,6 +220,8 @@ def test_bad_input_is_named():
         fit_resample(SMOTE(), lazy.map_blocks(sparse.csr_matrix), y)
     with pytest.raises(ValueError, match="rows and columns"):
         fit_resample(SMOTE(), lazy[:, 0], y)
+    with pytest.raises(ValueError, match="1-D Series"):
+        fit_resample(SMOTE(), dd.from_dask_array(lazy[:, 0]), y)
     with pytest.raises(ValueError, match="no rows"):
         fit_resample(SMOTE(), lazy[:0], y[:0])
     with pytest.raises(ValueError, match="X has 600 rows and y has 599"):
