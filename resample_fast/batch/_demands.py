@@ -5,19 +5,16 @@ from typing import Any, NamedTuple
 
 from sklearn.base import clone
 
+from .._blockwise import BLOCKWISE, COMBINATIONS, method_of, obstacle
 from .._labels import Labels
 from .._strategy import OVER, UNDER, resolve
-from ..combine import SMOTEENN, SMOTETomek
-from ..over_sampling import ADASYN, SMOTE, BorderlineSMOTE, RandomOverSampler
+from ..base import can_plan
+from ..over_sampling import RandomOverSampler
 from ..under_sampling import EditedNearestNeighbours, NearMiss, RandomUnderSampler, TomekLinks
 from ._budget import Budget
 
-# The samplers that work a block at a time, and the bytes that each keeps for every row that it is given.
-_BYTES_PER_ROW = {
-    RandomOverSampler: 0,
-    SMOTE: 0,
-    BorderlineSMOTE: 0,
-    ADASYN: 0,
+# The bytes that a method keeps for every row that it is given, if any.
+_BYTES_PER_ROW: dict[Any, int] = {
     RandomUnderSampler: 8,
     NearMiss: 4,
     TomekLinks: 4,
@@ -32,7 +29,7 @@ _WAY_OUT = (
 
 
 def _steps(sampler: Any) -> list[Any]:
-    if type(sampler) not in (SMOTEENN, SMOTETomek):
+    if not (method_of(sampler, COMBINATIONS) and can_plan(sampler)):
         return [sampler]
     combination = clone(sampler)
     combination._validate_estimator()
@@ -62,21 +59,14 @@ class Demands:
 
     def __init__(self, sampler: Any, columns: int) -> None:
         self._name, self._steps, self._columns = type(sampler).__name__, _steps(sampler), columns
-        counts = [
-            getattr(step, name)
-            for step in self._steps
-            for name in _NEIGHBOR_PARAMETERS
-            if hasattr(step, name)
-        ]
+        given = [getattr(step, name, None) for step in self._steps for name in _NEIGHBOR_PARAMETERS]
+        counts = [getattr(value, "n_neighbors", value) for value in given]
         self._neighbors = max([5, *(int(count) for count in counts if isinstance(count, Integral))])
-        # A subclass or a neighbours object may ask for all rows at once.
-        self.out_of_core = all(type(step) in _BYTES_PER_ROW for step in self._steps) and all(
-            isinstance(count, Integral | str) for count in counts
-        )
+        self.out_of_core = not any(obstacle(step, BLOCKWISE) for step in self._steps)
         self.reads_features = type(sampler) is not RandomUnderSampler and not (
             type(sampler) is RandomOverSampler and sampler.shrinkage is None
         )
-        self.starts_with_input = type(sampler) in _BYTES_PER_ROW and sampler._sampling_type == OVER
+        self.starts_with_input = not obstacle(sampler, BLOCKWISE) and sampler._sampling_type == OVER
 
     @property
     def block_row_bytes(self) -> int:
@@ -123,4 +113,5 @@ class Demands:
             per_listed_row += 16 * self._columns
         elif hasattr(step, "search"):
             per_listed_row += 40 + (24 * self._neighbors if step._sampling_type == OVER else 0)
-        return int(sizes.given * (_LABEL_BYTES + _BYTES_PER_ROW[type(step)])) + sizes.listed * per_listed_row
+        per_row = _LABEL_BYTES + _BYTES_PER_ROW.get(method_of(step, BLOCKWISE), 0)
+        return int(sizes.given * per_row) + sizes.listed * per_listed_row

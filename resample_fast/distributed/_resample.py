@@ -5,6 +5,7 @@ from typing import Any
 import dask
 import numpy as np
 
+from .._blockwise import BLOCKWISE, CLASSWISE, COMBINATIONS, obstacle
 from .._containers import Data, read
 from .._containers.layout import Layout
 from .._containers.table_space import ID_ROWS
@@ -15,7 +16,6 @@ from ..base import make_plan
 from ..tables import TableSampler
 from ._cluster import Cluster
 from ._collections import as_collection, as_partitions, check_collection
-from ._methods import check_distributable
 from ._output import apply_plan, copying
 from ._partitions import Partitions, rows_of
 from ._rows import rows_per_task
@@ -55,7 +55,8 @@ def fit_resample(sampler: Any, X: Any, y: Any) -> tuple[Any, Any]:
     >>> X_out.shape, np.bincount(y_out.compute())
     ((1800, 20), array([900, 900]))
     """
-    check_distributable(sampler)
+    if reason := obstacle(sampler, (*BLOCKWISE, *CLASSWISE, *COMBINATIONS, TableSampler)):
+        raise TypeError(f"This sampler cannot run on Dask: {reason}.")
     check_collection(X)
     if y is None:
         raise ValueError("fit_resample requires y to be passed, but the target y is None.")

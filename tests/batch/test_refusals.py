@@ -7,9 +7,10 @@ from sklearn.neighbors import NearestNeighbors
 
 from resample_fast._files.parquet_source import ParquetSource
 from resample_fast.batch import resample_file
+from resample_fast.combine import SMOTEENN
 from resample_fast.over_sampling import SMOTE, SVMSMOTE
 from resample_fast.tables import TableSampler
-from resample_fast.under_sampling import EditedNearestNeighbours
+from resample_fast.under_sampling import AllKNN, EditedNearestNeighbours
 from tests.batch.jobs import TIGHT, claims, numeric, resampled, saved
 
 
@@ -28,6 +29,8 @@ def with_labels(labels):
     [
         (SVMSMOTE(), TIGHT, "SVMSMOTE holds all 1,500 rows in memory.*works out of core"),
         (SMOTE(k_neighbors=NearestNeighbors()), TIGHT, "SMOTE holds all 1,500 rows in memory"),
+        (AllKNN(), TIGHT, "AllKNN holds all 1,500 rows in memory"),
+        (SMOTEENN(enn=AllKNN()), TIGHT, "SMOTEENN holds all 1,500 rows in memory"),
         (EditedNearestNeighbours(), 20_000, "Keeping track of 1,500 rows.*raise it"),
         (SMOTE(), "1kB", "Even the smallest job"),
     ],

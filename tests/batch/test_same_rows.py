@@ -15,6 +15,7 @@ from resample_fast._files import open_source
 from resample_fast.batch import resample_file
 from resample_fast.batch._budget import Budget
 from resample_fast.batch._space import FileSpace
+from resample_fast.neighbors import NearestNeighbors
 from tests.batch.jobs import ROOMY, TIGHT, assert_same, claims, in_memory, numeric, resampled, saved
 from tests.data import real_path
 
@@ -65,6 +66,17 @@ def test_file_sorted_by_label(tmp_path, sampler, scale):
 def test_other_methods_run_in_memory(tmp_path, sampler):
     table = claims(400)
     assert_same(resampled(tmp_path, table, sampler, **ROLES), in_memory(table, sampler, **ROLES))
+
+
+class Renamed(over.SMOTE):
+    pass
+
+
+@pytest.mark.parametrize(
+    "sampler", [Renamed(random_state=0), under.EditedNearestNeighbours(n_neighbors=NearestNeighbors(4))]
+)
+def test_a_plain_subclass_and_our_neighbours_object_work_out_of_core(tmp_path, sampler):
+    assert_same(resampled(tmp_path, numeric(), sampler, memory_limit=TIGHT), in_memory(numeric(), sampler))
 
 
 def test_smoten_on_categories_alone(tmp_path):
