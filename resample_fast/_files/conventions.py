@@ -161,6 +161,8 @@ class Moment:
 
     def _microseconds(self, cells: pa.Array, time_layouts: tuple[str, ...]) -> pa.Array:
         layouts = [self.date_layout + time + ("%z" if self.zone else "") for time in time_layouts]
+        # pandas, Arrow and .NET pad a fraction to more digits than DuckDB takes.
+        cells = pc.replace_substring_regex(cells, r"(:\d\d\.\d{6})0+(\D|$)", r"\1\2")
         if self.zone:
             cells = pc.replace_substring(cells, "Z", "+00")
         return _evaluate("epoch_us(try_strptime(x, ?))", cells, layouts)

@@ -2,10 +2,12 @@
 
 import csv
 import gzip
+import re
 import zlib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,6 +23,7 @@ from .names import folded, format_suffix, is_gzip, require_distinct
 ENCODINGS = ("utf-8", "utf-16", "latin-1")
 PREVIEW_ROWS = 200
 MAX_LINE_BYTES = 2_000_000
+_UNUSED_IN_LATIN_1 = re.compile("[\x80-\x9f]")
 
 
 @dataclass(frozen=True)
@@ -127,13 +130,22 @@ def _lines(path: Path, encoding: str) -> Iterator[str]:
     opener = gzip.open if is_gzip(path) else open
     try:
         with opener(path, "rt", encoding="utf-8-sig" if encoding == "utf-8" else encoding) as file:
-            yield from file
+            yield from map(partial(_checked_latin_1, path), file) if encoding == "latin-1" else file
     except UnicodeError as error:
         raise FileError(
             f"{path} is not {encoding} text: save it as UTF-8, or set encoding to latin-1 or utf-16"
         ) from error
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise FileError(f"{path} is truncated, damaged or not gzip: {error}") from error
+
+
+def _checked_latin_1(path: Path, line: str) -> str:
+    if _UNUSED_IN_LATIN_1.search(line):
+        raise FileError(
+            f"{path} is not latin-1 text: it may be Windows-1252, with euro signs, dashes or curly quotes; "
+            "save it as UTF-8"
+        )
+    return line
 
 
 def _detect_separator(path: Path, encoding: str) -> str:
@@ -169,15 +181,18 @@ def _find_start(
     """The table's first row, and whether it is a header. Titles fill at most half of a row."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     full_rows = [place for place, count in enumerate(filled) if 2 * count > max(filled)]
-    if header is None and target is not None and target in map(_default_name, range(width)):
-        header = target in map(str.strip, rows[full_rows[0]]) or _is_header(
+    if header is None and target is not None and folded(target) in map(_default_name, range(width)):
+        header = folded(target) in map(folded, rows[full_rows[0]]) or _is_header(
             rows[full_rows[0] :], assume=False
         )
 
     if header is not False:
         if target is not None and not looks_typed(pa.array([target])).true_count:
             for place in full_rows:
-                if folded(target) in map(folded, rows[place]):
+                # A label typed in place of the target's name must not turn the rows above it into a title.
+                if folded(target) in map(folded, rows[place]) and (
+                    place == full_rows[0] or header or _is_header(rows[place:], assume=True)
+                ):
                     return place, True
         if header or _is_header(rows[full_rows[0] :], assume=True):
             return full_rows[0], True

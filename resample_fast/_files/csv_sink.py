@@ -8,6 +8,7 @@ from typing import IO
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from .conventions import Convention, Number
 from .csv_source import CsvSource
 from .errors import FileError, quoted
 from .names import format_suffix, is_gzip
@@ -30,8 +31,11 @@ class CsvSink:
                 )
         header: list[str] | None = source.schema.names
         self._separator = "\t" if format_suffix(destination) == ".tsv" else ","
+        self._number = Number()
         if isinstance(source, CsvSource):
             header = source.layout.header
+            if any(_has_decimal_comma(column.convention) for column in source.columns.values()):
+                self._number = Number(",")
             if ".tsv" not in (format_suffix(source.path), format_suffix(destination)):
                 self._separator = source.layout.file.separator
 
@@ -52,11 +56,14 @@ class CsvSink:
         self._files.close()
 
     def _write_lines(self, columns: list[pa.Array]) -> None:
-        cells = [self._quoted(column.cast(pa.string()).fill_null("")) for column in columns]
+        cells = [self._quoted(self._text(column).fill_null("")) for column in columns]
         lines = pc.binary_join_element_wise(*cells, self._separator)
         if len(lines):
             self._file.write(_joined(lines, "\n"))
             self._file.write(b"\n")
+
+    def _text(self, column: pa.Array) -> pa.Array:
+        return self._number.format(column) if pa.types.is_floating(column.type) else column.cast(pa.string())
 
     def _quoted(self, cells: pa.Array) -> pa.Array:
         special = f'"\r\n{self._separator}'
@@ -67,6 +74,10 @@ class CsvSink:
         needed = pc.match_substring_regex(cells, "|".join(rf"\x{{{ord(c):x}}}" for c in special))
         escaped = pc.replace_substring(cells, '"', '""')
         return pc.if_else(needed, pc.binary_join_element_wise('"', escaped, '"', ""), cells)
+
+
+def _has_decimal_comma(convention: Convention) -> bool:
+    return isinstance(convention, Number) and convention.decimal == ","
 
 
 def _joined(texts: pa.Array, separator: str) -> pa.Buffer:

@@ -6,7 +6,9 @@ from itertools import islice
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from .conventions import stripped
 from .csv_cells import MalformedRows, check_against_python, check_rows, read_cells
 from .csv_layout import CsvOptions, detect_layout
 from .errors import FileError, quoted
@@ -100,15 +102,21 @@ class CsvSource(Source):
             last_caption = batch.column(0)[-1].as_py().strip()
         if not self.num_rows:
             raise FileError(f"{self.path} has a header but no rows")
-        if TOTALS_CAPTION.fullmatch(last_caption) and roles[self.layout.names[0]] in (
-            "feature",
-            "passthrough",
-        ):
-            raise FileError(
-                f"{self.locate(self.num_rows - 1)}: {quoted(last_caption)} starts a row of totals: "
-                f"remove it, or list {quoted(self.layout.names[0])} as categorical"
-            )
+        self._check_totals(last_caption, roles[self.layout.names[0]])
         return surveys
+
+    def _check_totals(self, caption: str, role: Role) -> None:
+        first = self.layout.names[0]
+        if role == "categorical" or not TOTALS_CAPTION.fullmatch(caption):
+            return
+        if role == "target":
+            labels = (stripped(batch.column(0)) for batch in self.batches([first]))
+            if sum(pc.equal(some, caption).true_count for some in labels) > 1:
+                return  # A class of that name.
+        way_out = "" if role == "target" else f", or list {quoted(first)} as categorical"
+        raise FileError(
+            f"{self.locate(self.num_rows - 1)}: {quoted(caption)} starts a row of totals: remove it{way_out}"
+        )
 
     def _conclude(self, surveys: dict[str, Survey]) -> dict[str, Column]:
         file_marks = {mark for survey in surveys.values() if (mark := survey.decimal_mark)}

@@ -79,12 +79,19 @@ def test_names_and_cells_that_look_like_sql_are_text(tmp_path):
         ("1,?,x\n2,2,y\n3,4,y\n", {}, ["column1", "column2", "column3"], 3),
         (",,x\n2,2,y\n3,4,y\n", {}, ["column1", "column2", "column3"], 3),
         ("a,x\nb,y\n", {"target": "column2"}, ["column1", "column2"], 2),
+        ("a,x\nb,y\n", {"target": "Column2"}, ["column1", "column2"], 2),
         ("a,x\nb,y\n", {"csv": CsvOptions(header=False)}, ["column1", "column2"], 2),
         ("a,x\nb,y\n", {}, ["a", "x"], 1),
         ("0,1,2\n5,6,1\n", {}, ["0", "1", "2"], 1),
         ("2023,2024,y\n5,6,a\n", {"target": "y"}, ["2023", "2024", "y"], 1),
         ("2023,2024\n5,6\n", {"csv": CsvOptions(header=True)}, ["2023", "2024"], 1),
         ("Person,Outcome\nage,y\n5,a\n", {"target": "y"}, ["age", "y"], 1),
+        (
+            "A,B,C\n2023,2024,y\n5,6,a\n",
+            {"target": "y", "csv": CsvOptions(header=True)},
+            ["2023", "2024", "y"],
+            1,
+        ),
         (",a,y\n0,5,x\n", {}, ["column1", "a", "y"], 1),
         ('"a\nb",y\n0,x\n', {}, ["a\nb", "y"], 1),
     ],
@@ -164,3 +171,21 @@ def test_adult_without_a_header():
 def test_bank_with_semicolons():
     values = values_of(real_path("raw/bank.csv"), target="Y")
     assert (values["y"].count("no"), values["y"].count("yes"), values["balance"][0]) == (4000, 521, 1787)
+
+
+@pytest.mark.parametrize("rows", ["1,a,no\n2,b,yes\n3,c,no\n", "a,c,no\nb,d,yes\nb,c,no\n"])
+def test_a_label_typed_as_the_target_does_not_become_the_header(tmp_path, rows):
+    with pytest.raises(FileError, match=r"no column 'yes'.*\['x', 'z', 'y'\]"):
+        open_source(saved(tmp_path, "x,z,y\n" + rows), target="yes")
+
+
+def test_totals_under_the_target_are_refused_unless_they_are_a_class(tmp_path):
+    with pytest.raises(FileError, match=r"line 4: 'Total' starts a row of totals: remove it$"):
+        open_source(saved(tmp_path, "y,x\na,1\nb,2\nTotal,3\n"), target="y")
+    assert open_source(saved(tmp_path, "y,x\nTotal,1\nPartial,2\nTotal,3\n"), target="y").num_rows == 3
+
+
+def test_windows_1252_is_named_when_it_is_not_latin_1(tmp_path):
+    path = saved(tmp_path, (MANY_ROWS + "1,2,€\n").encode("cp1252"))
+    with pytest.raises(FileError, match=r"Windows-1252.*save it as UTF-8"):
+        open_source(path, csv=CsvOptions(encoding="latin-1"))

@@ -112,6 +112,12 @@ def test_extra_columns(tmp_path, source, name):
         pass
 
 
+def test_extra_numbers_take_the_decimal_comma(tmp_path, source):
+    with open_writer(tmp_path / "out.csv", source, extra=[pa.field("step", pa.float64())]) as write:
+        write(cells_of(source).append_column("step", pa.array([None, 0.5])))
+    assert (tmp_path / "out.csv").read_text().endswith(";yes;0,5\n")
+
+
 def test_typed_values_are_not_taken_for_cells(tmp_path, source):
     with pytest.raises(TypeError, match="cell_schema"), open_writer(tmp_path / "out.csv", source) as write:
         write(source.values(cells_of(source)))
