@@ -10,6 +10,8 @@ import pyarrow as pa
 from .errors import FileError
 
 HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+# Where Delta Lake and Hudi record which files are current.
+TABLE_LOGS = frozenset({"_delta_log", ".hoodie"})
 
 
 def list_parts(path: Path) -> list[Path]:
@@ -18,6 +20,11 @@ def list_parts(path: Path) -> list[Path]:
         return [path]
     parts = []
     for folder, subfolders, files in os.walk(path, onerror=_raise, followlinks=True):
+        if logs := TABLE_LOGS.intersection(subfolders):
+            raise FileError(
+                f"{folder} has a {min(logs)} folder, so its files may hold replaced and deleted rows: "
+                "export the table as plain Parquet"
+            )
         subfolders[:] = filter(_holds_data, subfolders)
         parts += [Path(folder, name) for name in filter(_holds_data, files)]
     if not parts:

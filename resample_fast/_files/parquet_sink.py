@@ -1,5 +1,6 @@
 """Writing cells as Parquet."""
 
+import json
 from pathlib import Path
 
 import pyarrow as pa
@@ -20,7 +21,7 @@ class ParquetSink:
             if isinstance(column.convention, Number) and column.convention.width
         }
         fields = [f.with_type(pa.string()) if f.name in self._zero_padded else f for f in source.schema]
-        self._schema = pa.schema([*fields, *extra], source.schema.metadata)
+        self._schema = pa.schema([*fields, *extra], _metadata(source.schema, extra))
 
         # Measured floats neither repeat nor compress, and trying takes most of the time of writing them.
         compressible = [
@@ -51,6 +52,14 @@ class ParquetSink:
         if name in self._zero_padded:
             return stripped(cells.column(0))
         return (self._source.values(cells) if name in self._source.schema.names else cells).column(0)
+
+
+def _metadata(schema: pa.Schema, extra: pa.Schema) -> dict[bytes, bytes] | None:
+    pandas = schema.pandas_metadata
+    if pandas is None or not extra:
+        return schema.metadata
+    # Where pandas numbered the columns, it would fail to turn the added names into numbers.
+    return {**schema.metadata, b"pandas": json.dumps({**pandas, "column_indexes": []}).encode()}
 
 
 def _leaves(schema: pa.Schema) -> list[pq.ColumnSchema]:

@@ -33,7 +33,7 @@ class ParquetSource(Source):
                 self._footers.append(file.metadata)
                 schemas.append(file.schema_arrow)
 
-        schema = _common_schema(self._parts, schemas)
+        schema = _common_schema(self._parts, schemas, sum(f.num_row_groups for f in self._footers))
         self._partitions = {
             name: values
             for name, values in partition_columns(path, self._parts).items()
@@ -43,6 +43,7 @@ class ParquetSource(Source):
             schema = schema.append(pa.field(name, values.type))
         self.index_columns, metadata = _pandas_metadata(schemas[0], schema)
         self.schema = self.cell_schema = schema.with_metadata(metadata)
+        self.categorical_columns = _pandas_categories(schemas[0])
 
         self._row_groups = [
             (part, group)
@@ -124,7 +125,7 @@ def _row_bytes(group: pq.RowGroupMetaData) -> float:
     )
 
 
-def _common_schema(parts: list[Path], schemas: list[pa.Schema]) -> pa.Schema:
+def _common_schema(parts: list[Path], schemas: list[pa.Schema], row_groups: int) -> pa.Schema:
     """The first part's columns, in types that hold the values of every part."""
     common = schemas[0]
     for part, schema in zip(parts, schemas, strict=True):
@@ -135,17 +136,24 @@ def _common_schema(parts: list[Path], schemas: list[pa.Schema]) -> pa.Schema:
             common = pa.unify_schemas([common, schema], promote_options="permissive")
         except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
             raise FileError(f"the types in {part} differ from earlier parts: {first_line(error)}") from error
-    return pa.schema(field.with_type(_gatherable(field.type, len(parts))) for field in common)
+    return pa.schema(field.with_type(_gatherable(field.type, row_groups)) for field in common)
 
 
-def _gatherable(type: pa.DataType, part_count: int) -> pa.DataType:
-    # Several parts can have more levels than the 8-bit codes of each can number.
-    if pa.types.is_dictionary(type) and part_count > 1:
+def _gatherable(type: pa.DataType, row_groups: int) -> pa.DataType:
+    # Several row groups can have more levels than the 8-bit codes of each can number.
+    if pa.types.is_dictionary(type) and row_groups > 1:
         return pa.dictionary(pa.int32(), type.value_type, type.ordered)
     # Arrow cannot take rows from views. Parquet stores both forms alike.
     if pa.types.is_string_view(type):
         return pa.large_string()
     return pa.large_binary() if pa.types.is_binary_view(type) else type
+
+
+def _pandas_categories(schema: pa.Schema) -> list[str]:
+    """Arrow reads categories of numbers back as plain numbers, so only pandas' note tells them apart."""
+    columns = (schema.pandas_metadata or {}).get("columns", [])
+    marked = {column.get("field_name") for column in columns if column.get("pandas_type") == "categorical"}
+    return [f.name for f in schema if f.name in marked and not pa.types.is_dictionary(f.type)]
 
 
 def _pandas_metadata(first: pa.Schema, common: pa.Schema) -> tuple[list[str], dict[bytes, bytes]]:
@@ -155,10 +163,11 @@ def _pandas_metadata(first: pa.Schema, common: pa.Schema) -> tuple[list[str], di
         return [], {}
     # A RangeIndex is no column but a description, which holds the old row count.
     pandas["index_columns"] = [name for name in pandas["index_columns"] if isinstance(name, str)]
-    retyped = {
+    # pandas would force its old type on a column that is widened, or read from the folder names.
+    retyped = set(common.names) - {
         field.name
         for field in first
-        if field.type != common.field(field.name).type and not pa.types.is_dictionary(field.type)
+        if field.type == common.field(field.name).type or pa.types.is_dictionary(field.type)
     }
     pandas["columns"] = [
         column

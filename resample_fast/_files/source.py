@@ -34,6 +34,8 @@ class Source(ABC):
         The file's spelling of the target that was asked for.
     index_columns : list of str
         Columns that hold a pandas index, which are no features.
+    categorical_columns : sequence of str
+        Columns that the file marks as categories, though their type does not show it.
     notes : list of str
         What was detected or skipped in the file as a whole, for a summary.
     """
@@ -45,6 +47,7 @@ class Source(ABC):
     buffer_bytes = 0
     target: str | None
     index_columns: list[str]
+    categorical_columns: Sequence[str] = ()
     notes: list[str]
     # The first row of each segment that can be read on its own, and then the row count.
     _bounds: list[int]

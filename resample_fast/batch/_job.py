@@ -47,9 +47,10 @@ class Job:
         self._budget = budget.without(transit, "Reading and writing this file")
         self._writing_bytes = max(0, transit - max(source.buffer_bytes, transit // 2))
         self._threads = thread_count(getattr(sampler, "n_jobs", None))
-        listed = [name for name in map(source.find_column, categorical) if name != source.target]
         self._passed = {*map(source.find_column, passthrough), *source.index_columns}
         self._passed -= {source.target}
+        marked = [name for name in source.categorical_columns if name not in self._passed]
+        listed = [name for name in (*map(source.find_column, categorical), *marked) if name != source.target]
         if len(source.schema) < 2:
             raise FileError(f"{source.path} has no column but the target: there is nothing to resample")
         self._demands = Demands(sampler, len(source.schema) - len(self._passed) - 1)

@@ -17,7 +17,8 @@ def read_whole(
     names = [name for name in source.schema.names if name not in dropped]
     if not names:
         raise FileError(f"{source.path} has no column left to predict the target from")
-    batches, listed = list(source.batches()), set(map(source.find_column, categorical))
+    batches = list(source.batches())
+    listed = {*map(source.find_column, categorical), *source.categorical_columns}
     values = source.values(pa.Table.from_batches(batches).select(names))
     features = {name: values[name].cast(pa.string()) if name in listed else values[name] for name in names}
     return pa.table(features), read_labels(source, batches)

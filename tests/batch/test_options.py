@@ -82,6 +82,17 @@ def test_a_stored_pandas_index_is_no_feature(tmp_path):
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "out.parquet"), frame.iloc[kept.sample_indices_])
 
 
+@pytest.mark.parametrize(("passthrough", "role"), [((), "category"), ("zip", "passthrough")])
+def test_a_pandas_category_of_numbers_gets_no_new_levels(tmp_path, passthrough, role):
+    frame = numeric(300).to_pandas().assign(zip=pd.Categorical([10, 200, 3000] * 100))
+    frame.astype({"label": "category"}).to_parquet(path := tmp_path / "in.parquet")
+    summary = resample_file(
+        path, tmp_path / "out.parquet", target="label", sampler=SMOTE(random_state=0), passthrough=passthrough
+    )
+    assert summary.columns["zip"].role == role
+    assert set(pd.read_parquet(summary.destination)["zip"]) == {10, 200, 3000}
+
+
 def test_random_samplers_copy_columns_of_any_kind(tmp_path):
     table = numeric(200).append_column("tags", [[[row, np.inf] for row in range(200)]])
     output = resampled(tmp_path, table, RandomUnderSampler(random_state=0), provenance=True)

@@ -105,3 +105,19 @@ def test_small_buffers_read_a_few_columns_at_a_time(tmp_path):
     source.batch_rows, source.buffer_bytes = 17, source.buffer_bytes // 3
     assert cells_of(source).to_pydict() == table.to_pydict()
     assert max(map(len, source.batches())) == 17
+
+
+def test_row_groups_with_levels_of_their_own(tmp_path):
+    schema = pa.schema({"c": pa.dictionary(pa.int8(), pa.string())})
+    with pq.ParquetWriter(tmp_path / "in.parquet", schema) as writer:
+        for start in (0, 100):
+            levels = pa.array(map(str, range(start, start + 100))).dictionary_encode()
+            writer.write_table(pa.table({"c": levels}).cast(schema))
+    assert open_source(tmp_path / "in.parquet").take([199, 0])["c"].to_pylist() == ["199", "0"]
+
+
+def test_a_table_with_a_log_of_its_current_files_is_refused(tmp_path):
+    part(tmp_path, "replaced.parquet", a=[1])
+    saved(tmp_path, "{}", "_delta_log/0.json")
+    with pytest.raises(FileError, match=r"_delta_log.*deleted rows"):
+        open_source(tmp_path)

@@ -85,6 +85,21 @@ def test_pandas_types_and_index_survive(tmp_path, index):
     assert pq.read_schema(tmp_path / "out.parquet").pandas_metadata["index_columns"] == source.index_columns
 
 
+def test_pandas_reads_the_copy_of_a_folder_partitioned_by_one_of_its_own_types(tmp_path):
+    frame = pd.DataFrame({"x": [1, 2], "paid": pd.array([False, True], "boolean")})
+    frame.to_parquet(tmp_path / "in", partition_cols=["paid"])
+    output = pd.read_parquet(copied(tmp_path / "in", tmp_path / "out.parquet"))
+    assert output["paid"].str.lower().tolist() == ["false", "true"]
+
+
+def test_pandas_reads_numbered_columns_beside_extra_ones(tmp_path):
+    pd.DataFrame(np.eye(2)).to_parquet(tmp_path / "in.parquet")
+    source = open_source(tmp_path / "in.parquet")
+    with open_writer(tmp_path / "out.parquet", source, extra=[pa.field("step", pa.float64())]) as write:
+        write(cells_of(source).append_column("step", pa.array([0.0, 0.5])))
+    assert pd.read_parquet(tmp_path / "out.parquet").columns.tolist() == ["0", "1", "step"]
+
+
 def test_row_groups_are_collected_in_order_and_floats_are_stored_plain(tmp_path):
     table = pa.table({"x": np.random.RandomState(0).rand(1000).astype("f4"), "y": np.arange(1000) % 2})
     pq.write_table(table, tmp_path / "in.parquet", row_group_size=50)
