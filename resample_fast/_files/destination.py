@@ -2,13 +2,14 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
 from .errors import FileError
-from .names import PARQUET_SUFFIXES, format_suffix, is_gzip
+from .names import PARQUET_SUFFIXES, format_suffix, is_gzip, user_path
 from .parquet_parts import list_parts
 
 
@@ -16,7 +17,7 @@ def check_destination(
     destination: str | PathLike[str], source: str | PathLike[str], *, overwrite: bool = False
 ) -> None:
     """Raise unless the output of a job that reads `source` may go to `destination`."""
-    destination = Path(destination).expanduser()
+    destination = user_path(destination)
     check_writable(destination, source, overwrite=True)
     suffixes = (".csv", ".tsv") if is_gzip(destination) else (".csv", ".tsv", *PARQUET_SUFFIXES)
     if format_suffix(destination) not in suffixes:
@@ -26,7 +27,7 @@ def check_destination(
 
 def check_writable(destination: Path, source: str | PathLike[str], *, overwrite: bool) -> None:
     """The same for an output of any format."""
-    source = Path(source).expanduser()
+    source = user_path(source)
     if source.exists() and _is_input(destination, source):
         raise FileError(f"the output {destination} is the input or a part of it: choose another path")
     if destination.is_dir():
@@ -46,6 +47,8 @@ def atomic(destination: Path, overwrite: bool) -> Iterator[Path]:
     try:
         yield temporary
         _check_free(destination, overwrite)  # Another job may have finished meanwhile.
+        if destination.exists():
+            shutil.copymode(destination, temporary)  # A private file stays private.
         temporary.replace(destination)
     finally:
         temporary.unlink(missing_ok=True)

@@ -7,12 +7,6 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 
-def project(schema: pa.Schema, columns: Sequence[str] | None) -> pa.Schema:
-    if columns is None:
-        return schema
-    return pa.schema([schema.field(name) for name in columns], schema.metadata)
-
-
 def gather(
     rows: ArrayLike,
     bounds: Sequence[int],

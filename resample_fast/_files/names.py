@@ -1,5 +1,6 @@
 """File names and column names as people type them."""
 
+import os
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,6 +8,11 @@ from pathlib import Path
 from .errors import FileError, quoted
 
 PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
+
+
+def user_path(path: str | os.PathLike[str]) -> Path:
+    # Path.expanduser raises for a file such as ~old.csv, whose name it takes for a user's.
+    return Path(os.path.expanduser(path))
 
 
 def is_gzip(path: Path) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from .csv_layout import CsvOptions
 from .csv_source import CsvSource
 from .errors import FileError
-from .names import PARQUET_SUFFIXES, format_suffix
+from .names import PARQUET_SUFFIXES, format_suffix, user_path
 from .parquet_source import ParquetSource
 from .source import Source
 
@@ -34,7 +34,7 @@ def open_source(
     csv : CsvOptions, optional
         Overrides for what is otherwise detected.
     """
-    path = Path(path).expanduser()
+    path = user_path(path)
     if not path.exists():
         raise FileNotFoundError(f"{path} does not exist")
     if format_suffix(path) in OTHER_FORMATS:

@@ -3,15 +3,14 @@
 import mmap
 import tempfile
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from os import PathLike
 from typing import IO, NamedTuple, Self
 
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from .gather import gather, project
+from .gather import gather
 
 BLOCK_BYTES = 16 << 20
 
@@ -22,7 +21,7 @@ class Extent(NamedTuple):
 
 
 class RowStore:
-    """Batches stay in memory up to `memory_bytes`; the rest go to an Arrow IPC file in `folder`.
+    """Batches stay in memory up to `memory_bytes`; the rest go to a temporary Arrow IPC file.
 
     The file has no name, so the system removes it even if the process is killed. It is mapped one block at
     a time, which keeps resident memory within the budget, one block and the rows that the caller holds.
@@ -35,13 +34,10 @@ class RowStore:
     {'x': [12, 10, 12]}
     """
 
-    def __init__(
-        self, schema: pa.Schema, memory_bytes: int, folder: str | PathLike[str] | None = None
-    ) -> None:
+    def __init__(self, schema: pa.Schema, memory_bytes: int) -> None:
         self.schema = schema
         self.spilled_bytes = 0
         self._free_bytes = memory_bytes
-        self._folder = folder
         self._blocks: list[pa.RecordBatch | Extent] = []
         self._bounds = [0]
         self._file: IO[bytes] | None = None
@@ -73,17 +69,15 @@ class RowStore:
     def batches(self) -> Iterator[pa.RecordBatch]:
         return map(self._load, range(len(self._blocks)))
 
-    def take(self, rows: ArrayLike, columns: Sequence[str] | None = None) -> pa.Table:
+    def take(self, rows: ArrayLike) -> pa.Table:
         """Any rows, in the order given. Each block is visited once, so ask for many rows at a time."""
-        schema = project(self.schema, columns)
-        return gather(rows, self._bounds, lambda block: [self._load(block).select(schema.names)], schema)
+        return gather(rows, self._bounds, lambda block: [self._load(block)], self.schema)
 
-    def between(self, start: int, stop: int, columns: Sequence[str] | None = None) -> pa.Table:
+    def between(self, start: int, stop: int) -> pa.Table:
         """Rows `start` up to `stop`, or up to the end, without a copy."""
-        schema = project(self.schema, columns)
         stop = min(stop, self.num_rows)
         blocks = range(bisect_right(self._bounds, start) - 1, bisect_left(self._bounds, stop))
-        table = pa.Table.from_batches([self._load(block).select(schema.names) for block in blocks], schema)
+        table = pa.Table.from_batches(map(self._load, blocks), self.schema)
         return table.slice(start - self._bounds[blocks.start], max(stop - start, 0))
 
     def close(self) -> None:
@@ -99,7 +93,7 @@ class RowStore:
 
     def _spill(self, block: pa.RecordBatch) -> Extent:
         if self._file is None:
-            self._file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
+            self._file = tempfile.TemporaryFile()  # noqa: SIM115
         offset = self._file.seek(self.spilled_bytes + -self.spilled_bytes % mmap.ALLOCATIONGRANULARITY)
         try:
             # A stream of its own per block, so that each carries its own dictionaries.
@@ -107,7 +101,7 @@ class RowStore:
                 stream.write_batch(block)
             self._file.flush()
         except OSError as error:
-            folder = self._folder or tempfile.gettempdir()
+            folder = tempfile.gettempdir()
             raise OSError(error.errno, f"cannot spill rows to {folder}: {error.strerror}") from error
         self.spilled_bytes = self._file.tell()
         return Extent(offset, self.spilled_bytes - offset)

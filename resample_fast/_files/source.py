@@ -8,7 +8,7 @@ from typing import TypeVar
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from .gather import gather, project
+from .gather import gather
 from .names import find_column
 
 Rows = TypeVar("Rows", pa.RecordBatch, pa.Table)
@@ -62,13 +62,13 @@ class Source(ABC):
 
     def batches(self, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
         """The cells of every row, in file order. Each call starts a pass of its own."""
-        schema = project(self.cell_schema, columns)
+        schema = self._projected(columns)
         for segment in range(len(self._bounds) - 1):
             yield from self._read_segment(segment, schema)
 
     def take(self, rows: ArrayLike, columns: Sequence[str] | None = None) -> pa.Table:
         """The cells of any rows, in the order given. Costs up to one pass: for many, use a `RowStore`."""
-        schema = project(self.cell_schema, columns)
+        schema = self._projected(columns)
         return gather(rows, self._bounds, lambda segment: self._read_segment(segment, schema), schema)
 
     def values(self, cells: Rows) -> Rows:
@@ -86,6 +86,10 @@ class Source(ABC):
     @abstractmethod
     def locate(self, row: int) -> str:
         """Where a user finds a row, such as ``claims.csv, line 7``. Slow: meant for error messages."""
+
+    def _projected(self, columns: Sequence[str] | None) -> pa.Schema:
+        schema = self.cell_schema
+        return schema if columns is None else pa.schema(map(schema.field, columns), schema.metadata)
 
     @abstractmethod
     def _read_segment(self, segment: int, schema: pa.Schema) -> Iterator[pa.RecordBatch]: ...

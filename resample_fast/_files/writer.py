@@ -12,7 +12,7 @@ import pyarrow as pa
 from .csv_sink import CsvSink
 from .destination import atomic, check_destination
 from .errors import FileError, quoted
-from .names import PARQUET_SUFFIXES, format_suffix
+from .names import PARQUET_SUFFIXES, format_suffix, user_path
 from .parquet_sink import ParquetSink
 from .source import Source
 
@@ -42,7 +42,7 @@ def open_writer(
     group_bytes : int
         Batches are collected to this size, a Parquet row group, and two such groups are held at a time.
     """
-    destination = Path(destination).expanduser()
+    destination = user_path(destination)
     check_destination(destination, source.path, overwrite=overwrite)
     added = pa.schema(extra)
     if taken := [name for name in added.names if name in source.schema.names]:

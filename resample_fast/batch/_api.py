@@ -4,13 +4,13 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 from sklearn.base import clone
 
 from .._files import CsvOptions, check_destination, open_source, open_writer
+from .._files.names import user_path
 from .._params import (
     BOOLEAN,
     COLUMNS,
@@ -32,6 +32,7 @@ from ._output import PROVENANCE, with_provenance
 from ._summary import ColumnSummary, Summary, counts_by_label
 
 _TEXT = instance("a str", str)
+_PATH = instance("a path", str, PathLike)
 _NAMES = _TEXT | Rule("a list of names", lambda v: COLUMNS.accepts(v) and all(map(_TEXT.accepts, v)))
 _SAMPLER = Rule(
     "a sampler such as SMOTE(), without a TableSampler around it",
@@ -130,6 +131,8 @@ def resample_file(
     started = time.perf_counter()
     check_arguments(
         "resample_file",
+        source=(source, _PATH),
+        destination=(destination, _PATH),
         target=(target, _TEXT),
         sampler=(sampler, _SAMPLER),
         categorical=(categorical, _NAMES),
@@ -140,14 +143,19 @@ def resample_file(
         scale=(scale, BOOLEAN),
         shuffle=(shuffle, BOOLEAN),
         overwrite=(overwrite, BOOLEAN),
+        provenance=(provenance, BOOLEAN),
+        separator=(separator, _TEXT | NONE),
+        header=(header, BOOLEAN | NONE),
+        day_first=(day_first, BOOLEAN | NONE),
     )
     sampler, budget = _prepared(sampler, random_state, progress), whole_budget(memory_limit)
     check_destination(destination, source, overwrite=overwrite)
     if scheduler is not None:
         from .. import distributed  # noqa: F401 (a missing extra is reported before the first pass)
     categorical, passthrough = ([v] if isinstance(v, str) else list(v) for v in (categorical, passthrough))
-    if COLUMNS.accepts(own := getattr(sampler, "categorical_features", "auto")):
-        categorical += filter(_TEXT.accepts, own)  # so that a CSV's are read as labels, not as quantities
+    own = _own_categories(sampler)
+    for columns in own.values():
+        categorical += filter(_TEXT.accepts, columns)  # so that a CSV's are read as labels, not as quantities
     table = open_source(
         source,
         target=target,
@@ -155,6 +163,8 @@ def resample_file(
         passthrough=passthrough,
         csv=CsvOptions(separator, header, encoding, decimal, day_first),
     )
+    for parameter, columns in own.items():
+        sampler.set_params(**{parameter: [table.find_column(c) if _TEXT.accepts(c) else c for c in columns]})
     job = Job(table, sampler, categorical, passthrough, budget, progress)
     extra = PROVENANCE if provenance else ()
     with open_writer(destination, table, extra=extra, overwrite=overwrite) as write, ExitStack() as stack:
@@ -175,13 +185,22 @@ def resample_file(
                     write(cells)
                     advance(len(cells))
     return Summary(
-        Path(destination),
+        user_path(destination),
         sampler,
         *counts_by_label(labels, plan),
         {name: ColumnSummary(job.role(name), table.describe(name)) for name in table.schema.names},
         table.notes,
         time.perf_counter() - started,
     )
+
+
+def _own_categories(sampler: Any) -> dict[str, Any]:
+    """The columns that SMOTENC lists, alone or as a step, by the name of the parameter."""
+    return {
+        name: value
+        for name, value in sampler.get_params().items()
+        if name in ("categorical_features", "smote__categorical_features") and COLUMNS.accepts(value)
+    }
 
 
 def _prepared(sampler: Any, random_state: Any, progress: bool) -> Any:

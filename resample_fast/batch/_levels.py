@@ -56,9 +56,12 @@ def read_labels(source: Source, batches: Iterable[pa.RecordBatch]) -> Labels:
     for cells in batches:
         values = _decoded(source.values(cells.select([target])).column(0))
         if (missing := values.is_null(nan_is_null=True)).true_count:
+            place = pc.index(missing, True).as_py()
+            cell = cells.column(target)[place].as_py()
+            marker = f" ({quoted(cell)} means that)" if isinstance(cell, str) and cell.strip() else ""
             raise FileError(
-                f"{source.locate(start + pc.index(missing, True).as_py())}: the label in column "
-                f"{quoted(target)} is missing: remove the row, or give it a label"
+                f"{source.locate(start + place)}: the label in column {quoted(target)} is missing{marker}: "
+                "remove the row, or give it a label"
             )
         pieces.append(levels.add(values).astype(np.min_scalar_type(len(levels.seen))))
         start += len(values)

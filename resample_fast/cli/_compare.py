@@ -1,12 +1,12 @@
 """``resample-fast compare``."""
 
 from argparse import Namespace
-from pathlib import Path
 from typing import Any
 
 from .. import batch  # noqa: F401 (first, as it names the extra if that is missing)
 from .._files import CsvOptions, open_source
 from .._files.destination import atomic, check_writable
+from .._files.names import user_path
 from .._labels import Labels
 from ..batch._whole import read_whole
 from ..evaluation import compare_samplers
@@ -22,7 +22,7 @@ def _label_named(text: str, labels: Labels) -> Any:
 
 
 def run(options: Namespace) -> None:
-    report = options.report and Path(options.report).expanduser()
+    report = options.report and user_path(options.report)
     if report:
         check_writable(report, options.source, overwrite=options.overwrite)
     source = open_source(

@@ -2,6 +2,8 @@
 
 import argparse
 import ast
+import csv
+import io
 import sys
 from typing import Any, NoReturn
 
@@ -35,7 +37,8 @@ def _parameter(text: str) -> tuple[str, Any]:
 
 
 def _names(text: str) -> list[str]:
-    return [name for name in text.split(",") if name]
+    """As in a CSV, quotes keep a comma inside a name."""
+    return [name for row in csv.reader(io.StringIO(text, newline="")) for name in row if name]
 
 
 def _add_input(command: argparse.ArgumentParser) -> None:

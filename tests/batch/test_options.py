@@ -6,7 +6,7 @@ import pytest
 
 from resample_fast.batch import resample_file
 from resample_fast.combine import SMOTEENN
-from resample_fast.over_sampling import SMOTE, BorderlineSMOTE
+from resample_fast.over_sampling import SMOTE, SMOTENC, BorderlineSMOTE
 from resample_fast.tables import TableSampler
 from resample_fast.under_sampling import RandomUnderSampler, TomekLinks
 from tests.batch.jobs import ROOMY, TIGHT, assert_same, claims, in_memory, numeric, resampled, saved
@@ -21,6 +21,16 @@ def test_shuffle_is_seeded_and_the_same_at_any_limit(tmp_path, spills):
     order = [(name, "ascending") for name in table.column_names]
     assert_same(shuffled.sort_by(order), in_memory(table, sampler).sort_by(order))
     assert all(0.4 < tenth.mean() < 0.6 for tenth in np.array_split(shuffled["label"].to_numpy(), 10))
+
+
+def test_a_column_may_share_its_name_with_the_shuffles_key(tmp_path, spills):
+    table, sampler = (
+        numeric(3000).select(["x0", "x1", "label"]).rename_columns(["x", "key", "label"]),
+        SMOTE(random_state=0),
+    )
+    shuffled = resampled(tmp_path, table, sampler, shuffle=True, memory_limit=TIGHT // 2)
+    assert ["x", "key", "label", "key"] in spills
+    assert_same(shuffled, resampled(tmp_path, table, sampler, shuffle=True, memory_limit=ROOMY))
 
 
 def test_shuffle_follows_the_seed_of_a_job_whose_sampler_has_none(tmp_path):
@@ -71,6 +81,22 @@ def test_summary(tmp_path):
     }
     assert {name: summary.columns[name].role for name in roles} == roles
     assert ["age", "number", "int16"] in [line.split() for line in str(summary).splitlines()]
+
+
+def test_the_summary_names_a_path_that_can_be_opened(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    saved(tmp_path, numeric(100)).rename("~old.parquet")
+    summary = resample_file("~old.parquet", "~/out.csv", target="label", sampler=SMOTE())
+    assert summary.destination == tmp_path / "out.csv"
+
+
+@pytest.mark.parametrize("sampler", [SMOTENC(["ZIP"]), SMOTEENN(smote=SMOTENC(["ZIP"]))], ids=repr)
+def test_smotenc_names_its_categories_as_the_options_do(tmp_path, sampler):
+    rows = [f"{row},{['1.10', '1.1', 'none'][row % 3]},{row // 30}" for row in range(40)]
+    (tmp_path / "in.csv").write_text("\n".join(["x,zip,label", *rows]))
+    summary = resample_file(tmp_path / "in.csv", tmp_path / "out.csv", target="label", sampler=sampler)
+    assert summary.columns["zip"] == ("category", "text")
 
 
 def test_a_stored_pandas_index_is_no_feature(tmp_path):

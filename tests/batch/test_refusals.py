@@ -61,6 +61,12 @@ def test_bad_labels(tmp_path, labels, match):
     refused(tmp_path, with_labels(labels), ValueError, match)
 
 
+def test_a_label_that_reads_as_missing_is_shown(tmp_path):
+    (tmp_path / "in.csv").write_text("x,region\n1,EU\n2,NA\n")
+    with pytest.raises(ValueError, match=r"line 3: .* is missing \('NA' means that\)"):
+        resample_file(tmp_path / "in.csv", tmp_path / "out.csv", target="region", sampler=SMOTE())
+
+
 def test_infinity_late_in_the_file(tmp_path):
     table = numeric().append_column("odd", [np.r_[np.zeros(1499), np.inf]])
     refused(tmp_path, table, ValueError, "column 'odd' has 1 values that are infinity")
@@ -76,6 +82,9 @@ def test_no_features(tmp_path):
         ({"memory_limit": "lots"}, "a size such as 800MB"),
         ({"sampler": TableSampler(SMOTE())}, "without a TableSampler"),
         ({"sampler": SMOTE(k_neighbors=0)}, "'k_neighbors' parameter"),
+        ({"header": "false"}, "'header' parameter"),
+        ({"day_first": "yes"}, "'day_first' parameter"),
+        ({"provenance": "no"}, "'provenance' parameter"),
         ({"passthrough": ["absent"]}, "has no column 'absent'"),
         ({"passthrough": ["x0"], "categorical": ["x0"]}, "listed in both"),
     ],

@@ -82,6 +82,12 @@ def test_column_flags_and_the_report(tmp_path, capsys):
     assert "Reading" in printed.err and "Writing" in printed.err
 
 
+def test_quotes_keep_a_comma_in_a_name(tmp_path, capsys):
+    saved(tmp_path, numeric(100).select([0, 1, 2, 6]).rename_columns(["size,cm", 'a"b', "x", "label"]))
+    assert resample('--passthrough "size,cm",a"b') == 0
+    assert capsys.readouterr().out.count("passthrough") == 2
+
+
 def test_shuffle_provenance_and_overwrite():
     assert resample() == 0
     assert resample("--shuffle --provenance --overwrite") == 0

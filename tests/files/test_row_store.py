@@ -20,7 +20,8 @@ def batch(start, stop):
 @pytest.fixture(params=[0, 8000, 10**9], ids=["spilled", "partly spilled", "in memory"])
 def store(request, tmp_path, monkeypatch):
     monkeypatch.setattr("resample_fast._files.row_store.BLOCK_BYTES", 2000)
-    with RowStore(batch(0, 1).schema, request.param, tmp_path) as store:
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    with RowStore(batch(0, 1).schema, request.param) as store:
         for start, stop in [(0, 100), (100, 100), (100, 101), (101, 1000)]:
             store.append(batch(start, stop))
         assert (store.spilled_bytes > 0) == (request.param < 10**9)
@@ -32,12 +33,12 @@ def store(request, tmp_path, monkeypatch):
 def test_take(store, rows):
     expected = batch(0, 1000).take(pa.array(rows, pa.int64()))
     assert store.take(rows).to_pydict() == expected.to_pydict()
-    assert store.take(rows, ["text", "n"]) == pa.table(expected.select(["text", "n"]))
+    assert store.take(rows).select(["text", "n"]) == pa.table(expected.select(["text", "n"]))
 
 
 @pytest.mark.parametrize(("start", "stop"), [(0, 1000), (99, 102), (100, 100), (990, 2000), (1500, 2000)])
 def test_between(store, start, stop):
-    assert store.between(start, stop, ["n"]).to_pydict() == {"n": list(range(1000)[start:stop])}
+    assert store.between(start, stop)["n"].to_pylist() == list(range(1000)[start:stop])
 
 
 @pytest.mark.parametrize("row", [-1, 1000])
@@ -52,9 +53,9 @@ def test_results_outlive_the_store(store):
     assert rows["n"].to_pylist() == [998, 999]
 
 
-def test_a_gather_does_not_leave_the_spill_resident(tmp_path):
+def test_a_gather_does_not_leave_the_spill_resident():
     block = pa.record_batch({"x": np.arange(500_000)})
-    with RowStore(block.schema, 0, tmp_path) as store:
+    with RowStore(block.schema, 0) as store:
         for _ in range(32):
             store.append(block)
         store.take([1, 0])

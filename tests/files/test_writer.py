@@ -148,6 +148,14 @@ def test_an_existing_output_needs_overwrite(tmp_path, source):
     assert output.read_text() == CSV
 
 
+def test_a_replaced_output_keeps_its_permissions(tmp_path, source):
+    output = saved(tmp_path, "old", "out.csv")
+    output.chmod(0o600)
+    with open_writer(output, source, overwrite=True) as write:
+        write(cells_of(source))
+    assert output.stat().st_mode & 0o777 == 0o600
+
+
 def test_an_output_that_appears_meanwhile_is_kept(tmp_path, source):
     with pytest.raises(FileExistsError), open_writer(tmp_path / "out.csv", source):
         saved(tmp_path, "other job", "out.csv")
