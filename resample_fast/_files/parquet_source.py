@@ -4,9 +4,10 @@ import json
 from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import accumulate
+from itertools import accumulate, islice
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -33,7 +34,11 @@ class ParquetSource(Source):
                 self._footers.append(file.metadata)
                 schemas.append(file.schema_arrow)
 
-        schema = _common_schema(self._parts, schemas, sum(f.num_row_groups for f in self._footers))
+        schema = _common_schema(self._parts, schemas)
+        schema = pa.schema(
+            field.with_type(_with_wide_codes(field.type)) if self._outgrows_codes(field) else field
+            for field in schema
+        )
         self._partitions = {
             name: values
             for name, values in partition_columns(path, self._parts).items()
@@ -68,6 +73,22 @@ class ParquetSource(Source):
         part, _ = self._row_groups[bisect_right(self._bounds, row) - 1]
         rows_before = sum(footer.num_rows for footer in self._footers[:part])
         return f"{self._parts[part]}, row {row - rows_before + 1}"
+
+    def _outgrows_codes(self, field: pa.Field) -> bool:
+        """Whether a single file's row groups together have more levels than the column's codes can number."""
+        if not pa.types.is_dictionary(field.type) or field.type.index_type.bit_width >= 32:
+            return False
+        levels = pa.array([], field.type.value_type)
+        with _opened(self._parts[0], self._footers[0]) as file:
+            for group in range(file.num_row_groups):
+                # The first row comes with the whole dictionary.
+                for batch in islice(file.iter_batches(1, [group], [field.name]), 1):
+                    levels = pa.concat_arrays(
+                        [levels, batch[field.name].dictionary.cast(levels.type)]
+                    ).unique()
+                if len(levels) > np.iinfo(str(field.type.index_type)).max:
+                    return True
+        return False
 
     def _read_segment(self, segment: int, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
         at_once = max(1, len(self.schema) * self.buffer_bytes // self._bytes_for_all_columns)
@@ -125,7 +146,7 @@ def _row_bytes(group: pq.RowGroupMetaData) -> float:
     )
 
 
-def _common_schema(parts: list[Path], schemas: list[pa.Schema], row_groups: int) -> pa.Schema:
+def _common_schema(parts: list[Path], schemas: list[pa.Schema]) -> pa.Schema:
     """The first part's columns, in types that hold the values of every part."""
     common = schemas[0]
     for part, schema in zip(parts, schemas, strict=True):
@@ -136,17 +157,21 @@ def _common_schema(parts: list[Path], schemas: list[pa.Schema], row_groups: int)
             common = pa.unify_schemas([common, schema], promote_options="permissive")
         except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
             raise FileError(f"the types in {part} differ from earlier parts: {first_line(error)}") from error
-    return pa.schema(field.with_type(_gatherable(field.type, row_groups)) for field in common)
+    return pa.schema(field.with_type(_gatherable(field.type, len(parts))) for field in common)
 
 
-def _gatherable(type: pa.DataType, row_groups: int) -> pa.DataType:
-    # Several row groups can have more levels than the 8-bit codes of each can number.
-    if pa.types.is_dictionary(type) and row_groups > 1:
-        return pa.dictionary(pa.int32(), type.value_type, type.ordered)
+def _gatherable(type: pa.DataType, part_count: int) -> pa.DataType:
+    # Several parts can have more levels than the 8-bit codes of each can number.
+    if pa.types.is_dictionary(type) and part_count > 1:
+        return _with_wide_codes(type)
     # Arrow cannot take rows from views. Parquet stores both forms alike.
     if pa.types.is_string_view(type):
         return pa.large_string()
     return pa.large_binary() if pa.types.is_binary_view(type) else type
+
+
+def _with_wide_codes(type: pa.DictionaryType) -> pa.DictionaryType:
+    return pa.dictionary(pa.int32(), type.value_type, type.ordered)
 
 
 def _pandas_categories(schema: pa.Schema) -> list[str]:

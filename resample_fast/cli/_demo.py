@@ -1,6 +1,5 @@
 """``resample-fast demo``."""
 
-import importlib
 import time
 from argparse import Namespace
 from collections import Counter
@@ -12,7 +11,7 @@ from sklearn.datasets import load_breast_cancer, make_classification
 
 from .._text import aligned
 from ..kernels.jit import Array
-from ._methods import METHODS, make_sampler
+from ._methods import make_sampler, sampler_class
 
 _SHOWN = ("smote", "borderline-smote", "adasyn", "tomek", "enn")
 _FEWEST_ROWS = 1_000
@@ -40,8 +39,7 @@ def _row(method: str, X: Array, y: Array, with_peer: bool) -> list[str]:
     row = [type(ours).__name__, _counts(y), _counts(output[1]), f"{1000 * seconds:,.1f} ms"]
     if not with_peer:
         return row
-    module, name = METHODS[method].split(".")
-    theirs = getattr(importlib.import_module(f"imblearn.{module}"), name)()
+    theirs = sampler_class(method, "imblearn")()
     theirs.set_params(**({"random_state": 0} if "random_state" in theirs.get_params() else {}))
     expected, their_seconds = _timed(theirs, X, y)
     same = all(map(np.array_equal, output, expected))

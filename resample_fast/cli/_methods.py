@@ -31,13 +31,13 @@ METHODS = {
 _STEPS = {"smote-enn": ("smote", "enn"), "smote-tomek": ("smote", "tomek")}
 
 
-def _sampler_class(method: str) -> Any:
+def sampler_class(method: str, library: str = "resample_fast") -> Any:
     module, name = METHODS[method].split(".")
-    return getattr(importlib.import_module(f"..{module}", __package__), name)
+    return getattr(importlib.import_module(f"{library}.{module}"), name)
 
 
 def _parameters(method: str) -> list[str]:
-    return list(inspect.signature(_sampler_class(method)).parameters)
+    return list(inspect.signature(sampler_class(method)).parameters)
 
 
 def make_sampler(method: str, parameters: dict[str, Any], seed: int) -> Any:
@@ -50,7 +50,7 @@ def make_sampler(method: str, parameters: dict[str, Any], seed: int) -> Any:
 
     def make(owner: str, **changes: Any) -> Any:
         given = values | changes
-        return _sampler_class(owner)(**{name: given[name] for name in _parameters(owner) if name in given})
+        return sampler_class(owner)(**{name: given[name] for name in _parameters(owner) if name in given})
 
     if not steps:
         return make(method)

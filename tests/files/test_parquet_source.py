@@ -107,13 +107,15 @@ def test_small_buffers_read_a_few_columns_at_a_time(tmp_path):
     assert max(map(len, source.batches())) == 17
 
 
-def test_row_groups_with_levels_of_their_own(tmp_path):
+@pytest.mark.parametrize(("second", "codes"), [(10, pa.int8()), (100, pa.int32())])
+def test_codes_widen_only_for_row_groups_with_too_many_levels(tmp_path, second, codes):
     schema = pa.schema({"c": pa.dictionary(pa.int8(), pa.string())})
     with pq.ParquetWriter(tmp_path / "in.parquet", schema) as writer:
-        for start in (0, 100):
+        for start in (0, second):
             levels = pa.array(map(str, range(start, start + 100))).dictionary_encode()
             writer.write_table(pa.table({"c": levels}).cast(schema))
-    assert open_source(tmp_path / "in.parquet").take([199, 0])["c"].to_pylist() == ["199", "0"]
+    column = open_source(tmp_path / "in.parquet").take([199, 0])["c"]
+    assert (column.to_pylist(), column.type.index_type) == ([str(second + 99), "0"], codes)
 
 
 def test_a_table_with_a_log_of_its_current_files_is_refused(tmp_path):
