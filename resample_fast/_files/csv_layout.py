@@ -189,15 +189,26 @@ def _find_start(
     if header is not False:
         if target is not None and not looks_typed(pa.array([target])).true_count:
             for place in full_rows:
-                # A label typed in place of the target's name must not turn the rows above it into a title.
-                if folded(target) in map(folded, rows[place]) and (
-                    place == full_rows[0] or header or _is_header(rows[place:], assume=True)
-                ):
-                    return place, True
+                if folded(target) in map(folded, rows[place]):
+                    others = [rows[other] for other in full_rows if other != place]
+                    if header or not _is_value(target, rows[place], others, is_first=place == full_rows[0]):
+                        return place, True
+                    break
         if header or _is_header(rows[full_rows[0] :], assume=True):
             return full_rows[0], True
     # Without a header, a sparse row of the table's width is data.
     return next(place for place, row in enumerate(rows) if len(row) == width or place == full_rows[0]), False
+
+
+def _is_value(target: str, row: list[str], others: list[list[str]], *, is_first: bool) -> bool:
+    """Whether `row` is data, and holds `target` only because a label was typed in place of a name."""
+    if _is_header([row, *others], assume=True):
+        return False
+    if not is_first:
+        return True
+    # A first row needs more evidence: years can be names, and a column can be named after its class.
+    recurs = any(folded(target) in map(folded, other) for other in others)
+    return recurs and looks_typed(stripped(pa.array(row))).true_count > 0
 
 
 def _is_header(rows: list[list[str]], *, assume: bool) -> bool:

@@ -92,6 +92,7 @@ def test_names_and_cells_that_look_like_sql_are_text(tmp_path):
             ["2023", "2024", "y"],
             1,
         ),
+        ("town,spam\nEly,spam\nRye,ham\n", {"target": "spam"}, ["town", "spam"], 2),
         (",a,y\n0,5,x\n", {}, ["column1", "a", "y"], 1),
         ('"a\nb",y\n0,x\n', {}, ["a\nb", "y"], 1),
     ],
@@ -173,10 +174,17 @@ def test_bank_with_semicolons():
     assert (values["y"].count("no"), values["y"].count("yes"), values["balance"][0]) == (4000, 521, 1787)
 
 
-@pytest.mark.parametrize("rows", ["1,a,no\n2,b,yes\n3,c,no\n", "a,c,no\nb,d,yes\nb,c,no\n"])
+@pytest.mark.parametrize(
+    "rows", ["1,a,no\n2,b,yes\n3,c,no\n", "1,a,no\n2,b,no\n3,c,yes\n", "a,c,no\nb,d,yes\nb,c,no\n"]
+)
 def test_a_label_typed_as_the_target_does_not_become_the_header(tmp_path, rows):
     with pytest.raises(FileError, match=r"no column 'yes'.*\['x', 'z', 'y'\]"):
         open_source(saved(tmp_path, "x,z,y\n" + rows), target="yes")
+
+
+def test_a_label_typed_as_the_target_does_not_give_a_file_a_header(tmp_path):
+    with pytest.raises(FileError, match="no column 'yes': it seems to have no header"):
+        open_source(saved(tmp_path, "1,yes\n2,no\n3,yes\n"), target="yes")
 
 
 def test_totals_under_the_target_are_refused_unless_they_are_a_class(tmp_path):
