@@ -4,9 +4,10 @@ import json
 from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import accumulate
+from itertools import accumulate, islice
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -34,6 +35,10 @@ class ParquetSource(Source):
                 schemas.append(file.schema_arrow)
 
         schema = _common_schema(self._parts, schemas)
+        schema = pa.schema(
+            field.with_type(_with_wide_codes(field.type)) if self._outgrows_codes(field) else field
+            for field in schema
+        )
         self._partitions = {
             name: values
             for name, values in partition_columns(path, self._parts).items()
@@ -43,6 +48,7 @@ class ParquetSource(Source):
             schema = schema.append(pa.field(name, values.type))
         self.index_columns, metadata = _pandas_metadata(schemas[0], schema)
         self.schema = self.cell_schema = schema.with_metadata(metadata)
+        self.categorical_columns = _pandas_categories(schemas[0])
 
         self._row_groups = [
             (part, group)
@@ -67,6 +73,22 @@ class ParquetSource(Source):
         part, _ = self._row_groups[bisect_right(self._bounds, row) - 1]
         rows_before = sum(footer.num_rows for footer in self._footers[:part])
         return f"{self._parts[part]}, row {row - rows_before + 1}"
+
+    def _outgrows_codes(self, field: pa.Field) -> bool:
+        """Whether a single file's row groups together have more levels than the column's codes can number."""
+        if not pa.types.is_dictionary(field.type) or field.type.index_type.bit_width >= 32:
+            return False
+        levels = pa.array([], field.type.value_type)
+        with _opened(self._parts[0], self._footers[0]) as file:
+            for group in range(file.num_row_groups):
+                # The first row comes with the whole dictionary.
+                for batch in islice(file.iter_batches(1, [group], [field.name]), 1):
+                    levels = pa.concat_arrays(
+                        [levels, batch[field.name].dictionary.cast(levels.type)]
+                    ).unique()
+                if len(levels) > np.iinfo(str(field.type.index_type)).max:
+                    return True
+        return False
 
     def _read_segment(self, segment: int, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
         at_once = max(1, len(self.schema) * self.buffer_bytes // self._bytes_for_all_columns)
@@ -141,11 +163,22 @@ def _common_schema(parts: list[Path], schemas: list[pa.Schema]) -> pa.Schema:
 def _gatherable(type: pa.DataType, part_count: int) -> pa.DataType:
     # Several parts can have more levels than the 8-bit codes of each can number.
     if pa.types.is_dictionary(type) and part_count > 1:
-        return pa.dictionary(pa.int32(), type.value_type, type.ordered)
+        return _with_wide_codes(type)
     # Arrow cannot take rows from views. Parquet stores both forms alike.
     if pa.types.is_string_view(type):
         return pa.large_string()
     return pa.large_binary() if pa.types.is_binary_view(type) else type
+
+
+def _with_wide_codes(type: pa.DictionaryType) -> pa.DictionaryType:
+    return pa.dictionary(pa.int32(), type.value_type, type.ordered)
+
+
+def _pandas_categories(schema: pa.Schema) -> list[str]:
+    """Arrow reads categories of numbers back as plain numbers, so only pandas' note tells them apart."""
+    columns = (schema.pandas_metadata or {}).get("columns", [])
+    marked = {column.get("field_name") for column in columns if column.get("pandas_type") == "categorical"}
+    return [f.name for f in schema if f.name in marked and not pa.types.is_dictionary(f.type)]
 
 
 def _pandas_metadata(first: pa.Schema, common: pa.Schema) -> tuple[list[str], dict[bytes, bytes]]:
@@ -155,10 +188,11 @@ def _pandas_metadata(first: pa.Schema, common: pa.Schema) -> tuple[list[str], di
         return [], {}
     # A RangeIndex is no column but a description, which holds the old row count.
     pandas["index_columns"] = [name for name in pandas["index_columns"] if isinstance(name, str)]
-    retyped = {
+    # pandas would force its old type on a column that is widened, or read from the folder names.
+    retyped = set(common.names) - {
         field.name
         for field in first
-        if field.type != common.field(field.name).type and not pa.types.is_dictionary(field.type)
+        if field.type == common.field(field.name).type or pa.types.is_dictionary(field.type)
     }
     pandas["columns"] = [
         column

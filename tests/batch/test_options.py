@@ -6,7 +6,7 @@ import pytest
 
 from resample_fast.batch import resample_file
 from resample_fast.combine import SMOTEENN
-from resample_fast.over_sampling import SMOTE, BorderlineSMOTE
+from resample_fast.over_sampling import SMOTE, SMOTENC, BorderlineSMOTE
 from resample_fast.tables import TableSampler
 from resample_fast.under_sampling import RandomUnderSampler, TomekLinks
 from tests.batch.jobs import ROOMY, TIGHT, assert_same, claims, in_memory, numeric, resampled, saved
@@ -21,6 +21,16 @@ def test_shuffle_is_seeded_and_the_same_at_any_limit(tmp_path, spills):
     order = [(name, "ascending") for name in table.column_names]
     assert_same(shuffled.sort_by(order), in_memory(table, sampler).sort_by(order))
     assert all(0.4 < tenth.mean() < 0.6 for tenth in np.array_split(shuffled["label"].to_numpy(), 10))
+
+
+def test_a_column_may_share_its_name_with_the_shuffles_key(tmp_path, spills):
+    table, sampler = (
+        numeric(3000).select(["x0", "x1", "label"]).rename_columns(["x", "key", "label"]),
+        SMOTE(random_state=0),
+    )
+    shuffled = resampled(tmp_path, table, sampler, shuffle=True, memory_limit=TIGHT // 2)
+    assert ["x", "key", "label", "key"] in spills
+    assert_same(shuffled, resampled(tmp_path, table, sampler, shuffle=True, memory_limit=ROOMY))
 
 
 def test_shuffle_follows_the_seed_of_a_job_whose_sampler_has_none(tmp_path):
@@ -73,6 +83,22 @@ def test_summary(tmp_path):
     assert ["age", "number", "int16"] in [line.split() for line in str(summary).splitlines()]
 
 
+def test_the_summary_names_a_path_that_can_be_opened(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    saved(tmp_path, numeric(100)).rename("~old.parquet")
+    summary = resample_file("~old.parquet", "~/out.csv", target="label", sampler=SMOTE())
+    assert summary.destination == tmp_path / "out.csv"
+
+
+@pytest.mark.parametrize("sampler", [SMOTENC(["ZIP"]), SMOTEENN(smote=SMOTENC(["ZIP"]))], ids=repr)
+def test_smotenc_names_its_categories_as_the_options_do(tmp_path, sampler):
+    rows = [f"{row},{['1.10', '1.1', 'none'][row % 3]},{row // 30}" for row in range(40)]
+    (tmp_path / "in.csv").write_text("\n".join(["x,zip,label", *rows]))
+    summary = resample_file(tmp_path / "in.csv", tmp_path / "out.csv", target="label", sampler=sampler)
+    assert summary.columns["zip"] == ("category", "text")
+
+
 def test_a_stored_pandas_index_is_no_feature(tmp_path):
     frame = numeric().to_pandas().set_index(np.arange(1500) * 7 % 1501)
     frame.to_parquet(tmp_path / "in.parquet")
@@ -80,6 +106,17 @@ def test_a_stored_pandas_index_is_no_feature(tmp_path):
     kept = TableSampler(TomekLinks())
     kept.fit_resample(frame.drop(columns="label"), frame["label"])
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "out.parquet"), frame.iloc[kept.sample_indices_])
+
+
+@pytest.mark.parametrize(("passthrough", "role"), [((), "category"), ("zip", "passthrough")])
+def test_a_pandas_category_of_numbers_gets_no_new_levels(tmp_path, passthrough, role):
+    frame = numeric(300).to_pandas().assign(zip=pd.Categorical([10, 200, 3000] * 100))
+    frame.astype({"label": "category"}).to_parquet(path := tmp_path / "in.parquet")
+    summary = resample_file(
+        path, tmp_path / "out.parquet", target="label", sampler=SMOTE(random_state=0), passthrough=passthrough
+    )
+    assert summary.columns["zip"].role == role
+    assert set(pd.read_parquet(summary.destination)["zip"]) == {10, 200, 3000}
 
 
 def test_random_samplers_copy_columns_of_any_kind(tmp_path):

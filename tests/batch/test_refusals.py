@@ -7,9 +7,10 @@ from sklearn.neighbors import NearestNeighbors
 
 from resample_fast._files.parquet_source import ParquetSource
 from resample_fast.batch import resample_file
+from resample_fast.combine import SMOTEENN
 from resample_fast.over_sampling import SMOTE, SVMSMOTE
 from resample_fast.tables import TableSampler
-from resample_fast.under_sampling import EditedNearestNeighbours
+from resample_fast.under_sampling import AllKNN, EditedNearestNeighbours
 from tests.batch.jobs import TIGHT, claims, numeric, resampled, saved
 
 
@@ -28,6 +29,8 @@ def with_labels(labels):
     [
         (SVMSMOTE(), TIGHT, "SVMSMOTE holds all 1,500 rows in memory.*works out of core"),
         (SMOTE(k_neighbors=NearestNeighbors()), TIGHT, "SMOTE holds all 1,500 rows in memory"),
+        (AllKNN(), TIGHT, "AllKNN holds all 1,500 rows in memory"),
+        (SMOTEENN(enn=AllKNN()), TIGHT, "SMOTEENN holds all 1,500 rows in memory"),
         (EditedNearestNeighbours(), 20_000, "Keeping track of 1,500 rows.*raise it"),
         (SMOTE(), "1kB", "Even the smallest job"),
     ],
@@ -58,6 +61,12 @@ def test_bad_labels(tmp_path, labels, match):
     refused(tmp_path, with_labels(labels), ValueError, match)
 
 
+def test_a_label_that_reads_as_missing_is_shown(tmp_path):
+    (tmp_path / "in.csv").write_text("x,region\n1,EU\n2,NA\n")
+    with pytest.raises(ValueError, match=r"line 3: .* is missing \('NA' means that\)"):
+        resample_file(tmp_path / "in.csv", tmp_path / "out.csv", target="region", sampler=SMOTE())
+
+
 def test_infinity_late_in_the_file(tmp_path):
     table = numeric().append_column("odd", [np.r_[np.zeros(1499), np.inf]])
     refused(tmp_path, table, ValueError, "column 'odd' has 1 values that are infinity")
@@ -73,6 +82,9 @@ def test_no_features(tmp_path):
         ({"memory_limit": "lots"}, "a size such as 800MB"),
         ({"sampler": TableSampler(SMOTE())}, "without a TableSampler"),
         ({"sampler": SMOTE(k_neighbors=0)}, "'k_neighbors' parameter"),
+        ({"header": "false"}, "'header' parameter"),
+        ({"day_first": "yes"}, "'day_first' parameter"),
+        ({"provenance": "no"}, "'provenance' parameter"),
         ({"passthrough": ["absent"]}, "has no column 'absent'"),
         ({"passthrough": ["x0"], "categorical": ["x0"]}, "listed in both"),
     ],

@@ -85,6 +85,21 @@ def test_pandas_types_and_index_survive(tmp_path, index):
     assert pq.read_schema(tmp_path / "out.parquet").pandas_metadata["index_columns"] == source.index_columns
 
 
+def test_pandas_reads_the_copy_of_a_folder_partitioned_by_one_of_its_own_types(tmp_path):
+    frame = pd.DataFrame({"x": [1, 2], "paid": pd.array([False, True], "boolean")})
+    frame.to_parquet(tmp_path / "in", partition_cols=["paid"])
+    output = pd.read_parquet(copied(tmp_path / "in", tmp_path / "out.parquet"))
+    assert output["paid"].str.lower().tolist() == ["false", "true"]
+
+
+def test_pandas_reads_numbered_columns_beside_extra_ones(tmp_path):
+    pd.DataFrame(np.eye(2)).to_parquet(tmp_path / "in.parquet")
+    source = open_source(tmp_path / "in.parquet")
+    with open_writer(tmp_path / "out.parquet", source, extra=[pa.field("step", pa.float64())]) as write:
+        write(cells_of(source).append_column("step", pa.array([0.0, 0.5])))
+    assert pd.read_parquet(tmp_path / "out.parquet").columns.tolist() == ["0", "1", "step"]
+
+
 def test_row_groups_are_collected_in_order_and_floats_are_stored_plain(tmp_path):
     table = pa.table({"x": np.random.RandomState(0).rand(1000).astype("f4"), "y": np.arange(1000) % 2})
     pq.write_table(table, tmp_path / "in.parquet", row_group_size=50)
@@ -112,6 +127,12 @@ def test_extra_columns(tmp_path, source, name):
         pass
 
 
+def test_extra_numbers_take_the_decimal_comma(tmp_path, source):
+    with open_writer(tmp_path / "out.csv", source, extra=[pa.field("step", pa.float64())]) as write:
+        write(cells_of(source).append_column("step", pa.array([None, 0.5])))
+    assert (tmp_path / "out.csv").read_text().endswith(";yes;0,5\n")
+
+
 def test_typed_values_are_not_taken_for_cells(tmp_path, source):
     with pytest.raises(TypeError, match="cell_schema"), open_writer(tmp_path / "out.csv", source) as write:
         write(source.values(cells_of(source)))
@@ -125,6 +146,14 @@ def test_an_existing_output_needs_overwrite(tmp_path, source):
         write(cells_of(source))
         assert output.read_text() == "old"
     assert output.read_text() == CSV
+
+
+def test_a_replaced_output_keeps_its_permissions(tmp_path, source):
+    output = saved(tmp_path, "old", "out.csv")
+    output.chmod(0o600)
+    with open_writer(output, source, overwrite=True) as write:
+        write(cells_of(source))
+    assert output.stat().st_mode & 0o777 == 0o600
 
 
 def test_an_output_that_appears_meanwhile_is_kept(tmp_path, source):
