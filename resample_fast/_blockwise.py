@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ._searching import is_native
 from .base import BaseSampler, can_plan
 from .combine import SMOTEENN, SMOTETomek
-from .neighbors import NearestNeighbors
 from .over_sampling import ADASYN, SMOTE, BorderlineSMOTE, RandomOverSampler
 from .under_sampling import (
     AllKNN,
@@ -41,8 +41,7 @@ def obstacle(sampler: Any, methods: Methods) -> str | None:
     for parameter, value in sampler.get_params(deep=False).items():
         if hasattr(value, "fit_resample") and (inner := obstacle(value, methods)):
             return inner
-        is_ours = type(value) is NearestNeighbors and value.metric == "euclidean"
-        if hasattr(value, "kneighbors") and not is_ours:
+        if hasattr(value, "kneighbors") and not is_native(value):
             return (
                 f"{name}'s {parameter} is a neighbours object that needs all of X in memory; "
                 "give the number of neighbours instead"

@@ -67,10 +67,14 @@ class Recipe(NamedTuple):
         assert self.neighbor is not None
         return Blend(as_array(self.source), as_array(self.neighbor), self.step, self.shrink, single, boolean)
 
+    def parents(self) -> dict[str, RowSet]:
+        """By field, the input rows that it reads."""
+        fields = {"source": self.source, "neighbor": self.neighbor, "donors": self.donors}
+        return {name: rows for name, rows in fields.items() if rows is not None}
+
     def compacted(self) -> tuple[Array, "Recipe"]:
         """The distinct input rows that this needs, and the same recipe in terms of just those."""
-        used = {"source": as_array(self.source), "neighbor": self.neighbor, "donors": self.donors}
-        present = {name: rows for name, rows in used.items() if rows is not None}
+        present = {name: as_array(rows) for name, rows in self.parents().items()}
         parents, places = np.unique(
             np.concatenate([r.ravel() for r in present.values()]), return_inverse=True
         )
@@ -133,6 +137,20 @@ class KeepAllBut(Part):
         kept = np.ones(positions.stop - positions.start + last - first, bool)
         kept[self._kept_before[first:last] - positions.start + np.arange(last - first)] = False
         return Recipe(np.flatnonzero(kept) + (positions.start + first))
+
+
+class Spelled(Part):
+    """A recipe that is written out already, and so needs none of the tables and streams behind it."""
+
+    def __init__(self, recipe: Recipe, is_synthetic: bool = False, widens: bool = False) -> None:
+        self._recipe, self.count = recipe, len(recipe.source)
+        self.is_synthetic, self.widens = is_synthetic, widens
+
+    def recipe(self, positions: Positions = slice(None)) -> Recipe:
+        fields: Any = (
+            field[positions] if field is not None and len(field) else field for field in self._recipe
+        )
+        return Recipe(*fields)
 
 
 class _Selection(Part):

@@ -10,6 +10,11 @@ from .neighbors import NearestNeighbors
 from .utils import check_neighbors_object
 
 
+def is_native(estimator: Any) -> bool:
+    """Whether our own search stands in for this neighbours object."""
+    return type(estimator) is NearestNeighbors and estimator.metric == "euclidean"
+
+
 class SearchingMixin:
     # Defaults for subclasses whose constructors were written for imbalanced-learn.
     n_jobs: int | None = None
@@ -42,7 +47,7 @@ class SearchingMixin:
         return Search(rows, thread_count(options.n_jobs), title, options.search)
 
     def _search_with(self, estimator: Any, rows: RowSource) -> Search | ForeignSearch:
-        if type(estimator) is NearestNeighbors and estimator.metric == "euclidean":
+        if is_native(estimator):
             return self._native_search(rows, estimator)
         return ForeignSearch(rows, estimator)
 

@@ -11,9 +11,8 @@ import pyarrow as pa
 from .._containers.columns import Column
 from .._containers.narwhals_column import as_arrow
 from .._containers.table_writer import write_columns
-from .._draws import Positions
 from .._files import Source
-from .._plan import Batch, Part, Plan, Recipe, RowSet, as_array
+from .._plan import Batch, Part, Plan, Recipe, Spelled, as_array
 from .._provenance import Provenance
 from ..kernels.jit import Array
 from ._excerpt import Excerpt
@@ -31,16 +30,6 @@ _WORTH_A_PASS = 1 / 16
 Read = Callable[[], Generator[pa.RecordBatch, None, None]]
 
 
-class Made(Part):
-    """A recipe that is already drawn, as a part."""
-
-    def __init__(self, recipe: Recipe, is_synthetic: bool = False) -> None:
-        self._recipe, self.count, self.is_synthetic = recipe, len(recipe.source), is_synthetic
-
-    def recipe(self, positions: Positions = slice(None)) -> Recipe:
-        return Recipe(*(None if field is None else field[positions] for field in self._recipe))  # type: ignore[arg-type]
-
-
 def with_provenance(cells: pa.Table, part: Part) -> pa.Table:
     made = Provenance(Plan([part]), part.count)
     for field, values in zip(
@@ -48,11 +37,6 @@ def with_provenance(cells: pa.Table, part: Part) -> pa.Table:
     ):
         cells = cells.append_column(field, pa.array(values))
     return cells
-
-
-def _parent_rows(recipe: Recipe) -> dict[str, RowSet]:
-    fields = {"source": recipe.source, "neighbor": recipe.neighbor, "donors": recipe.donors}
-    return {name: rows for name, rows in fields.items() if rows is not None}
 
 
 class _Builder:
@@ -70,11 +54,11 @@ class _Builder:
         assert self._space is not None
         return self._space.columns(self._table)
 
-    def build(self, part: Made) -> pa.Table | None:
+    def build(self, part: Spelled) -> pa.Table | None:
         """None if a parent is lacking."""
         store, recipe = self._parents.store, part.recipe()
         places: dict[str, Array] = {}
-        for name, rows in _parent_rows(recipe).items():
+        for name, rows in recipe.parents().items():
             if (found := self._parents.places(rows)) is None:
                 return None
             places[name] = found
@@ -88,7 +72,9 @@ class _Builder:
         else:
             columns = self._columns
         # One thread, since the writer keeps another busy and sets the pace.
-        built = write_columns(columns, self._space.layout, Plan([Made(recipe, is_synthetic=True)]), threads=1)
+        built = write_columns(
+            columns, self._space.layout, Plan([Spelled(recipe, is_synthetic=True)]), threads=1
+        )
         return pa.table(list(map(self._cells, self._space.names, built)), self._space.names)
 
     def _cells(self, name: str, built: Any) -> pa.ChunkedArray:
@@ -133,7 +119,7 @@ def _in_one_pass(run: list[Batch], read: Read) -> Iterator[tuple[pa.Table, Part]
                     cells = pa.table(next(batches))
                     start, stop = stop, stop + len(cells)
                 here, rows = np.split(rows, [np.searchsorted(rows, stop)])
-                yield cells if len(here) == len(cells) else cells.take(here - start), Made(Recipe(here))
+                yield cells if len(here) == len(cells) else cells.take(here - start), Spelled(Recipe(here))
 
 
 def output_rows(
@@ -152,12 +138,12 @@ def output_rows(
                 yield from _in_one_pass(run, read)
                 continue
             for batch in run:
-                part = Made(batch.recipe(), batch.part.is_synthetic)
+                part = Spelled(batch.recipe(), batch.part.is_synthetic)
                 if (cells := builder.build(part)) is None:
                     # One more pass fetches the parents of everything that is still to come.
                     parents = stack.enter_context(Excerpt(source.cell_schema, source.num_rows, memory_bytes))
                     for later in (b for others, streamed in runs[place:] if not streamed for b in others):
-                        for rows in _parent_rows(later.recipe()).values():
+                        for rows in later.recipe().parents().values():
                             parents.want(rows)
                     for _ in parents.keeping(read()):
                         pass

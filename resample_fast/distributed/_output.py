@@ -7,37 +7,21 @@ from typing import Any
 import numpy as np
 from dask.delayed import Delayed
 
-from .._draws import Positions
-from .._plan import Batch, Part, Plan, Recipe, as_index
+from .._plan import Batch, Plan, Recipe, Spelled, as_index
 from ._cluster import task
 from ._partitions import Partitions
 
 
-class _Spelled(Part):
-    """A recipe that is written out already, so that a worker needs none of the tables behind it."""
-
-    def __init__(self, recipe: Recipe, is_synthetic: bool, widens: bool) -> None:
-        self._recipe, self.count = recipe, len(recipe.source)
-        self.is_synthetic, self.widens = is_synthetic, widens
-
-    def recipe(self, positions: Positions) -> Recipe:
-        fields: Any = (
-            field[positions] if field is not None and len(field) else field for field in self._recipe
-        )
-        return Recipe(*fields)
-
-
 def copying(count: int, like: Plan) -> Plan:
     """A plan that copies so many rows into the dtype of ``like``'s output."""
-    return Plan([_Spelled(Recipe(range(count)), False, any(part.widens for part in like.parts))])
+    return Plan([Spelled(Recipe(range(count)), False, any(part.widens for part in like.parts))])
 
 
 def _parents(batches: list[Batch], n_rows: int) -> Any:
     used = np.zeros(n_rows, bool)
     for recipe in map(Batch.recipe, batches):
-        for rows in (recipe.source, recipe.neighbor, recipe.donors):
-            if rows is not None:
-                used[as_index(rows)] = True
+        for rows in recipe.parents().values():
+            used[as_index(rows)] = True
     return np.flatnonzero(used)
 
 
@@ -58,7 +42,7 @@ def _jobs(source: Partitions, plan: Plan, size: int) -> Iterator[tuple[Delayed, 
                 else (recipe.source, Recipe(range(len(recipe.source))))
             )
             parents = held.gather(rows if pool is None else np.searchsorted(pool, rows))
-            yield parents, Plan([_Spelled(recipe, part.is_synthetic, widens)])
+            yield parents, Plan([Spelled(recipe, part.is_synthetic, widens)])
 
 
 def apply_plan(
