@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.random import RandomState
+from numpy.random import MT19937, RandomState
+from sklearn.utils import check_random_state
 
 from ._threads import slices
 from .kernels.jit import Array
@@ -14,6 +15,7 @@ from .kernels.rejection import keep_below, shuffle_down
 
 CHUNK = 1 << 17
 _FEW_DRAWS = 2048
+_SHORT_SHARE = 1 / 128  # of a chunk: so few values take little more room than a state, which is slow to read
 Positions = slice | Array
 Draw = Callable[[RandomState, slice], Array]
 
@@ -23,6 +25,28 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(
         before=_drawing.acquire, after_in_parent=_drawing.release, after_in_child=_drawing.release
     )
+
+
+class _Reseeded(RandomState):
+    """Equal to ``RandomState(seed)``, which spends most of its time on a state that the seed replaces."""
+
+    _spare: list[MT19937] = []
+
+    def __init__(self, seed: int) -> None:
+        try:
+            self._borrowed = self._spare.pop()
+        except IndexError:
+            self._borrowed = MT19937()
+        super().__init__(self._borrowed)
+        self.seed(seed)
+
+    def __del__(self) -> None:
+        self._spare.append(self._borrowed)
+
+
+def generator_for(random_state: Any) -> RandomState:
+    """`check_random_state`, sooner, for a generator that only our own code will hold."""
+    return _Reseeded(random_state) if isinstance(random_state, int) else check_random_state(random_state)
 
 
 def _words(generator: RandomState, needed: int) -> Array:
@@ -62,7 +86,7 @@ class Stream:
     """``count`` draws, indexed like an array, kept as the generator's state before each chunk.
 
     The generator moves on just as if they had been drawn in one call. With ``hold``, the values stay
-    in memory until `forget`.
+    in memory until `forget`. A short stream just keeps its values.
     """
 
     def __init__(
@@ -71,18 +95,21 @@ class Stream:
         self._draw, self._size, self._chunks = draw, chunk, slices(count, chunk)
         self._states: list[Any] = []
         self._held: dict[int, Array] = {}
+        is_long = count > chunk * _SHORT_SHARE
         for number, span in enumerate(self._chunks):
             with _drawing:
-                self._states.append(generator.get_state(legacy=False))
+                if is_long:
+                    self._states.append(generator.get_state(legacy=False))
                 values = draw(generator, span)
-            if hold:
+            if hold or not is_long:
                 self._held[number] = values
 
     def forget(self) -> None:
-        self._held = {}
+        if self._states:
+            self._held = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_held": {}}
+        return {**vars(self), "_held": {}} if self._states else vars(self)
 
     def _chunk(self, number: int) -> Array:
         if (values := self._held.get(number)) is None:

@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from resample_fast._column_groups import ColumnGroup
-from resample_fast._draws import Stream, fractions, integers, shuffle
+from resample_fast._draws import Stream, fractions, generator_for, integers, shuffle
 from resample_fast._labels import Labels
 from resample_fast._plan import KeepAllBut, Plan, Recipe
 from resample_fast._rows import DenseRows, PlannedRows
@@ -81,3 +81,16 @@ def test_faster_draws_are_numpys(size):
         assert_array_equal(integers(high, ours, slice(0, size)), plain.randint(0, high, size, np.int64))
     assert_array_equal(shuffle(ours, np.arange(size)), plain.permutation(size))
     assert ours.rand() == plain.rand()
+
+
+def test_a_reused_generator_starts_afresh_and_shares_nothing():
+    generator_for(1).randn(3)  # leaves a spare normal behind
+    first, second, plain = generator_for(5), generator_for(5), np.random.RandomState(5).randn(9)
+    assert_array_equal(first.randn(9), plain)
+    assert_array_equal(second.randn(9), plain)
+
+
+def test_a_short_stream_keeps_its_values():
+    stream = Stream(np.random.RandomState(0), 50, fractions, hold=False)
+    stream.forget()
+    assert_array_equal(pickle.loads(pickle.dumps(stream))[slice(0, 50)], np.random.RandomState(0).rand(50))

@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from .._docs import shared_entries
+from .._draws import generator_for
 from .._labels import Labels
 from .._plan import Keep, Part, Plan
 from .._rows import RowSource
@@ -76,7 +76,7 @@ class ADASYN(BaseInterpolator):
         self.nn_ = self._mates_estimator()
 
     def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
-        generator, search = check_random_state(self.random_state), self._search_with(self.nn_, rows)
+        generator, search = generator_for(self.random_state), self._search_with(self.nn_, rows)
         sizes = {code: self._k(self.nn_, labels, code) for code, count in targets.items() if count}
         around = Neighborhoods(search, labels, labels.counts[list(sizes)].sum())
         parts: list[Part] = [Keep(rows.everything)]

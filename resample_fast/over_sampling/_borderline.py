@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.utils import check_random_state
 
 from .._docs import shared_entries
+from .._draws import generator_for
 from .._labels import Labels
 from .._params import NEIGHBORS, NONE, has_methods, number, one_of
 from .._plan import Keep, Part, Plan
@@ -127,7 +127,7 @@ class BorderlineSMOTE(_BorderSMOTE):
                 neighbors = self._nearest_of_any_class(rows, origins, nearest[kinds == DANGER])
                 part = self._draw(rows, origins, neighbors, count)
                 part.shrink_toward(
-                    labels.codes[neighbors] != code, check_random_state(self.random_state), rows.in_memory
+                    labels.codes[neighbors] != code, generator_for(self.random_state), rows.in_memory
                 )
                 parts.append(part)
         return Plan(parts)
@@ -225,7 +225,7 @@ class SVMSMOTE(_BorderSMOTE):
         return svm.support_.astype(np.int64)
 
     def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
-        generator, around = check_random_state(self.random_state), self._around(rows, labels, targets)
+        generator, around = generator_for(self.random_state), self._around(rows, labels, targets)
         parts: list[Part] = [Keep(rows.everything)]
         for code, count in targets.items():
             if count == 0:

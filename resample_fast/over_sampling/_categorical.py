@@ -10,14 +10,14 @@ import numpy as np
 from numpy.random import RandomState
 from sklearn.base import clone
 from sklearn.exceptions import DataConversionWarning
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 
 from .._containers import Data
 from .._containers.arrays import SparseData
 from .._containers.columns import Column, Kind
 from .._containers.layout import Layout, column_places, numeric_layout
 from .._docs import shared_entries
-from .._draws import shuffle
+from .._draws import generator_for, shuffle
 from .._labels import Labels
 from .._params import COLUMNS, NONE, has_methods, one_of
 from .._plan import Part, Plan
@@ -196,7 +196,7 @@ class SMOTENC(CategoricalSMOTE):
             .rows
         )
         part = self._draw(rows, members, members[mates], count)
-        generator, origins = check_random_state(self.random_state), part.origin_places(slice(0, count))
+        generator, origins = generator_for(self.random_state), part.origin_places(slice(0, count))
         codes = values[:, numeric:].toarray() if own.is_sparse else values[:, numeric:]
         donors = [_elected(column.astype(np.int64), mates, origins, generator) for column in codes.T]
         part.donors = members[np.stack(donors, axis=1)].astype(np.min_scalar_type(-rows.n_rows))
@@ -316,7 +316,7 @@ class SMOTEN(CategoricalSMOTE):
         for column, levels in enumerate(codes):
             commonest_places(levels[voters], winners)
             donors[:, column] = voters[places, winners]
-        return Voted(members, count, check_random_state(self.random_state), rows.in_memory, donors)
+        return Voted(members, count, generator_for(self.random_state), rows.in_memory, donors)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

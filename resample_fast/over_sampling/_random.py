@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 
 from .._containers import Data
 from .._docs import shared_entries
+from .._draws import generator_for
 from .._labels import Labels
 from .._params import MAPPING, NONE, number
 from .._plan import Keep, Part, Plan
@@ -80,7 +81,7 @@ class RandomOverSampler(BaseOverSampler):
         return self.shrinkage
 
     def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
-        generator, self.shrinkage_ = check_random_state(self.random_state), self._factors()
+        generator, self.shrinkage_ = generator_for(self.random_state), self._factors()
         parts: list[Part] = [Keep(rows.everything)]
         for code, count in targets.items():
             if count == 0:

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from sklearn.utils import check_random_state
-
 from .._docs import shared_entries
+from .._draws import generator_for
 from .._labels import Labels
 from .._params import NEIGHBORS, SEARCH_RULES, one_of
 from .._plan import Keep, Part, Plan
@@ -49,7 +48,7 @@ class BaseInterpolator(SearchingMixin, BaseOverSampler):
     ) -> Interpolated:
         # An int seed restarts the stream for each draw, as in imbalanced-learn.
         return Interpolated(
-            origins, neighbors, count, check_random_state(self.random_state), rows.in_memory, reach
+            origins, neighbors, count, generator_for(self.random_state), rows.in_memory, reach
         )
 
 

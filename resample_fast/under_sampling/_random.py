@@ -3,11 +3,10 @@
 from typing import Any
 
 from numpy.random import RandomState
-from sklearn.utils import check_random_state
 
 from .._containers import Data
 from .._docs import shared_entries
-from .._draws import shuffle
+from .._draws import generator_for, shuffle
 from .._labels import Labels
 from .._params import BOOLEAN, RANDOM_STATE
 from .._plan import Plan
@@ -69,6 +68,4 @@ class RandomUnderSampler(BaseUnderSampler):
         return UnreadRows(data.shape[0], data.row_bytes())
 
     def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
-        return Plan.keeping(
-            draw_rows(labels, targets, check_random_state(self.random_state), self.replacement)
-        )
+        return Plan.keeping(draw_rows(labels, targets, generator_for(self.random_state), self.replacement))
