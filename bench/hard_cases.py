@@ -80,13 +80,16 @@ def frames():
     for rows in (20_000, 100_000, 500_000):
         X, y = Made(rows, 30).load()
         X = np.where(np.arange(30) % 3, X, np.rint(X * 3))
+        by_column = np.asfortranarray(X)
         floats = {f"c{j}": column.copy() for j, column in enumerate(X.T)}
         mixed = {**floats, **{name: floats[name].astype(np.int64) for name in list(floats)[::3]}}
         tables = [
             make(columns) for make in (pd.DataFrame, pl.DataFrame, pa.table) for columns in (floats, mixed)
         ]
         for sampler in (SMOTE(), ADASYN(), TomekLinks(), RandomOverSampler(), RandomUnderSampler()):
-            array, *others = (seconds(sampler, given, y) for given in (X, np.asfortranarray(X), *tables))
+            # In turns, so that a slow spell of the machine falls on all alike.
+            turns = [[seconds(sampler, given, y) for given in (X, by_column, *tables)] for _ in range(3)]
+            array, *others = np.min(turns, axis=0)
             show(f"{sampler} on {rows} x 30", 1000 * array, *(other / array for other in others))
 
 
