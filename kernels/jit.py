@@ -41,6 +41,23 @@ def inline(function: Function) -> Function:
     return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)  # type: ignore[call-overload]
 
 
+def card_kernel(function: Function) -> Any:
+    """`kernel`, for a GPU."""
+    from numba import cuda
+
+    function.__qualname__ += f"_{_FINGERPRINT}"
+    dispatcher = cuda.jit(function)
+    with contextlib.suppress(RuntimeError, AttributeError):  # no writable folder, or the simulator
+        dispatcher.enable_caching()
+    return dispatcher
+
+
+def card_inline(function: Function) -> Function:
+    from numba import cuda
+
+    return cuda.jit(device=True)(function)  # type: ignore[no-any-return]
+
+
 def frozen(array: Array) -> Array:
     """A read-only view, so that writable and read-only inputs share one compiled signature."""
     view = array.view()

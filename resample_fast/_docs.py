@@ -64,8 +64,9 @@ shared_entries = Substitution(
         Threads. None uses every core that the process may use; the rows do not depend on it.""",
     search_options="""n_jobs : int or None, default=None
         Threads. None uses every core that the process may use; the rows do not depend on it.
-    search : {"exact", "approximate"}, default="exact"
-        "approximate" trades a few neighbours for speed on very large, wide data.
+    search : {"exact", "approximate", "cuda"}, default="exact"
+        "approximate" trades a few neighbours for speed on very large, wide data. "cuda" finds the exact
+        ones with a GPU, and needs the extra of that name.
     verbose : bool, default=False
         Whether to show a progress bar for each search.""",
     fitted=_FITTED,

@@ -12,6 +12,7 @@ from ._column_groups import ColumnGroup, gather_rows
 from ._plan import Plan, RowSet, as_array, as_index
 from ._search.blocks import BlockedIndex, index_block
 from ._search.index import Block, Index, Settings
+from ._threads import slices
 from ._write import build_rows, row_major, write_dense
 from ._write_sparse import write_sparse
 from .kernels.distance import Metric
@@ -65,7 +66,10 @@ class RowSource(ABC):
         """An index of these rows, which ascend."""
         if self.block_rows is None or len(rows) <= self.block_rows:
             return index_block(self.block(rows, settings.threads), self.metric, settings)
-        return BlockedIndex(self, rows, settings)
+        return self._blocked_index(rows, self.block_rows, settings)
+
+    def _blocked_index(self, rows: RowSet, size: int, settings: Settings) -> Index:
+        return BlockedIndex(lambda some, how: self.index(rows[some], how), slices(len(rows), size), settings)
 
     def after(self, plan: Plan, threads: int) -> "RowSource":
         """The rows that ``plan`` makes of these."""

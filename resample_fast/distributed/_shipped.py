@@ -8,7 +8,6 @@ from distributed import Client
 
 from .._plan import Plan, RowSet
 from .._rows import RowSource
-from .._search.blocks import BlockedIndex
 from .._search.index import Block, Index, Settings
 from ._cluster import Cluster
 from ._index import ClusterIndex
@@ -36,7 +35,7 @@ class ShippedRows(RowSource):
 
     def index(self, rows: RowSet, settings: Settings) -> Index:
         if self.block_rows is not None and len(rows) > self.block_rows:
-            return BlockedIndex(self, rows, settings)
+            return self._blocked_index(rows, self.block_rows, settings)
         points, task_rows = self.block(rows, settings.threads), rows_per_task(self.row_bytes)
         return ClusterIndex(self._cluster, points, self.metric, settings, self.search_dtype, task_rows)
 

@@ -4,6 +4,7 @@ import os
 import platform
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -24,13 +25,23 @@ OTHER_KERNELS = [
 ]
 
 
+def passes(tests, variables):
+    command = [sys.executable, "-m", "pytest", "-qx", "-p", "no:cacheprovider", *tests]
+    root, env = Path(__file__).parents[2], {**os.environ, **variables}
+    done = subprocess.run(command, cwd=root, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-3000:]
+
+
 @pytest.mark.rebuilds
 @pytest.mark.parametrize("build", BUILDS)
 def test_kernels_pass_when_built(build):
     if build == "avx2" and not AVX2:
         pytest.skip(f"this {platform.machine()} CPU has no AVX2")
     tests = SEARCH + (OTHER_KERNELS if build == "bounds checked" else [])
-    command = [sys.executable, "-m", "pytest", "-qx", "-p", "no:cacheprovider", *tests]
-    root, env = Path(__file__).parents[2], {**os.environ, **BUILDS[build]}
-    done = subprocess.run(command, cwd=root, env=env, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout[-3000:]
+    passes(tests, BUILDS[build])
+
+
+@pytest.mark.rebuilds
+@pytest.mark.skipif(not find_spec("numba_cuda"), reason="needs the cuda extra")
+def test_the_cards_kernels_pass_on_the_simulator():
+    passes(["tests/search/test_cuda.py"], {"NUMBA_ENABLE_CUDASIM": "1", "NUMBA_BOUNDSCHECK": "1"})
