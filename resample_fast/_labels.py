@@ -7,7 +7,6 @@ import numpy as np
 from scipy import sparse
 
 from ._containers import Data, read
-from ._containers.arrays import ArrayData, SparseData
 from ._containers.columns import NumpyColumn
 from ._plan import Plan
 from ._threads import slices
@@ -56,7 +55,7 @@ class Labels:
             raise ValueError(_NOT_ONE_LABEL)
         if data.shape[1:] not in ((), (1,)):
             return cls(*NumpyColumn("y", _hot_columns(data)).levels()[::-1], data, one_hot=True)
-        if len(data.shape) == 2 and isinstance(data, ArrayData | SparseData):
+        if len(data.shape) == 2:
             data = data.flattened()
         codes, classes = data.labels_column().levels()
         if len(codes) and codes.max() == len(classes):

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from ._search import ROUTES
+
 
 class InvalidParameterError(ValueError, TypeError):
     """A parameter has the wrong type or value."""
@@ -58,7 +60,6 @@ COLUMNS = Rule("a list of columns", lambda value: not isinstance(value, str) and
 N_JOBS = Rule("a non-zero int", lambda value: isinstance(value, Integral) and value != 0) | NONE
 RANDOM_STATE = integer(0, 2**32 - 1) | instance("a RandomState", np.random.RandomState) | NONE
 NEIGHBORS = integer(1) | has_methods("kneighbors", "kneighbors_graph")
-ROUTES = ("exact", "approximate", "cuda")
 SEARCH_RULES = {"n_jobs": N_JOBS, "verbose": BOOLEAN | integer(0), "search": one_of(*ROUTES)}
 
 

@@ -65,11 +65,12 @@ class RowSource(ABC):
     def index(self, rows: RowSet, settings: Settings) -> Index:
         """An index of these rows, which ascend."""
         if self.block_rows is None or len(rows) <= self.block_rows:
-            return index_block(self.block(rows, settings.threads), self.metric, settings)
-        return self._blocked_index(rows, self.block_rows, settings)
+            return self._index_one_block(rows, settings)
+        blocks = slices(len(rows), self.block_rows)
+        return BlockedIndex(lambda some, how: self._index_one_block(rows[some], how), blocks, settings)
 
-    def _blocked_index(self, rows: RowSet, size: int, settings: Settings) -> Index:
-        return BlockedIndex(lambda some, how: self.index(rows[some], how), slices(len(rows), size), settings)
+    def _index_one_block(self, rows: RowSet, settings: Settings) -> Index:
+        return index_block(self.block(rows, settings.threads), self.metric, settings)
 
     def after(self, plan: Plan, threads: int) -> "RowSource":
         """The rows that ``plan`` makes of these."""

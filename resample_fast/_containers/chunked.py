@@ -11,7 +11,7 @@ from .._plan import Plan
 from ..kernels.jit import Array
 from .columns import Column, NumpyColumn
 from .frames import FrameData
-from .narwhals_column import NarwhalsColumn, as_narwhals
+from .narwhals_column import NarwhalsColumn
 
 
 class ChunkedData(FrameData):
@@ -43,7 +43,7 @@ class ChunkedData(FrameData):
     @cached_property
     def _columns(self) -> list[Column]:
         names = [getattr(self._table, "name", "")] if self.names is None else self.names
-        return [NarwhalsColumn(n, as_narwhals(series)) for n, series in zip(names, self._series, strict=True)]
+        return [NarwhalsColumn(n, series) for n, series in zip(names, self._series, strict=True)]
 
     def columns(self) -> list[Column]:
         return self._columns

@@ -40,6 +40,10 @@ class Data(ABC):
     def row_bytes(self) -> float:
         return 8.0 * float(np.prod(self.shape[1:]))
 
+    def flattened(self) -> "Data":
+        """A single column as labels come back: a matrix becomes a vector, and a frame stays a frame."""
+        return self
+
     def labels_column(self) -> Column:
         """The only column."""
         return self.columns()[0]

@@ -19,10 +19,6 @@ def as_narwhals(series: Any) -> Any:
     return nw.from_native(series, series_only=True)
 
 
-def arrow_column(name: Any, array: Any) -> Column:
-    return NarwhalsColumn(name, as_narwhals(array))
-
-
 def _everyday_type(kind: Any) -> Any:
     """An Arrow type with the same values, which narwhals and Arrow's own functions all handle."""
     arrow = sys.modules["pyarrow"]
@@ -43,7 +39,8 @@ def as_arrow(series: Any, kind: Any) -> Any:
 
 
 class NarwhalsColumn(Column):
-    def __init__(self, name: Any, series: Any) -> None:
+    def __init__(self, name: Any, native: Any) -> None:
+        series = as_narwhals(native)
         self._is_arrow = series.implementation.is_pyarrow()
         if self._is_arrow and (kind := _everyday_type(series.to_native().type)) != series.to_native().type:
             series = as_narwhals(as_arrow(series, kind))

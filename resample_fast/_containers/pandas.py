@@ -15,7 +15,7 @@ from ..kernels.jit import Array
 from .arrays import SparseData, is_finite
 from .columns import Column, Kind, Numbers, NumpyColumn
 from .frames import FrameData
-from .narwhals_column import arrow_column, as_arrow
+from .narwhals_column import NarwhalsColumn, as_arrow
 
 _QUICKER_TO_COPY = 25_000  # rows of a column, than to ask pandas for the column
 
@@ -74,7 +74,7 @@ def _read_column(name: Any, series: Any) -> Column:
     if isinstance(series.dtype, np.dtype):
         return (_ObjectColumn if series.dtype == object else NumpyColumn)(name, series.to_numpy())
     if isinstance(series.dtype, pd.ArrowDtype):
-        return arrow_column(name, series.array.__arrow_array__())
+        return NarwhalsColumn(name, series.array.__arrow_array__())
     return _ExtensionColumn(name, series.array)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .._containers.narwhals_column import arrow_column
+from .._containers.narwhals_column import NarwhalsColumn
 from .._files import FileError, Source
 from .._files.errors import quoted
 from .._labels import Labels
@@ -37,7 +37,7 @@ class Levels:
 
     @cached_property
     def _ranks(self) -> Array:
-        return arrow_column(self._name, self.seen).levels()[0]
+        return NarwhalsColumn(self._name, self.seen).levels()[0]
 
     def codes(self, values: pa.Array) -> Array:
         """Once everything is added: the codes that these values have in the whole column."""

@@ -8,7 +8,7 @@ import sys
 from typing import Any, NoReturn
 
 from .. import __version__
-from .._params import ROUTES
+from .._search import ROUTES
 from ._methods import METHODS
 
 PROGRAM = "resample-fast"

@@ -33,9 +33,7 @@ class ShippedRows(RowSource):
     def block(self, rows: RowSet, threads: int = 1) -> Block:
         return self._local.block(rows, threads)
 
-    def index(self, rows: RowSet, settings: Settings) -> Index:
-        if self.block_rows is not None and len(rows) > self.block_rows:
-            return self._blocked_index(rows, self.block_rows, settings)
+    def _index_one_block(self, rows: RowSet, settings: Settings) -> Index:
         points, task_rows = self.block(rows, settings.threads), rows_per_task(self.row_bytes)
         return ClusterIndex(self._cluster, points, self.metric, settings, self.search_dtype, task_rows)
 
