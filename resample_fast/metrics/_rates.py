@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.metrics import multilabel_confusion_matrix
+from sklearn.utils import column_or_1d
 from sklearn.utils.multiclass import is_multilabel, unique_labels
 
 from .._params import BOOLEAN, NONE, check_arguments, number, one_of
@@ -33,6 +34,12 @@ def _count_outcomes(y_true: Any, y_pred: Any, labels: Any, sample_weight: Any) -
     if is_multilabel(y_true) or is_multilabel(y_pred):
         raise ValueError("Multilabel targets are not supported: pass one label per row.")
     matrices = multilabel_confusion_matrix(y_true, y_pred, labels=labels, sample_weight=sample_weight)
+    if sample_weight is not None:
+        # Weighted counts come from subtractions, whose rounding would turn a rate of 0 / 0 into 1.
+        has_weight = (np.asarray(sample_weight) != 0).astype(float)
+        matrices[
+            multilabel_confusion_matrix(y_true, y_pred, labels=labels, sample_weight=has_weight) == 0
+        ] = 0
     return matrices.reshape(-1, 4).T
 
 
@@ -62,8 +69,7 @@ def sensitivity_specificity_support(
     warn_for : collection of str, default=("sensitivity", "specificity")
         The rates that warn when they are 0 / 0. Such a rate counts as 0.
     sample_weight : array-like of shape (n_samples,), default=None
-        Row weights. For specificity, scale them to a mean of 1: as in imbalanced-learn, true negatives are
-        counted down from the number of rows. Other weights give a warning.
+        Row weights, on any scale.
 
     Returns
     -------
@@ -85,7 +91,8 @@ def sensitivity_specificity_support(
             )
         if pos_label not in present:
             if len(present) < 2:
-                return 0.0, 0.0, 0
+                # Every row is a true negative.
+                return _rate("sensitivity", np.zeros(1), np.zeros(1), warn_for)[0], 1.0, None
             raise ValueError(f"pos_label={pos_label!r} is not a valid label: choose one of {present}.")
         labels = [pos_label]
     elif pos_label not in (None, 1):
@@ -97,17 +104,6 @@ def sensitivity_specificity_support(
         )
 
     outcomes = _count_outcomes(y_true, y_pred, labels, sample_weight)
-    if sample_weight is not None:
-        weights = np.asarray(sample_weight, dtype=float)
-        # imbalanced-learn's count, which its tests pin. Without this line any scale of weights is right.
-        outcomes[0] = len(weights) - outcomes[1:].sum(axis=0)
-        if "specificity" in warn_for and not np.isclose(weights.mean(), 1):
-            warnings.warn(
-                f"sample_weight has a mean of {weights.mean():.3g}, which distorts specificity, as it does "
-                "in imbalanced-learn. Pass sample_weight / sample_weight.mean() for the true weighted rate.",
-                UserWarning,
-                stacklevel=2,
-            )
     tn, fp, fn, tp = outcomes.sum(axis=1, keepdims=True) if average == "micro" else outcomes
     support = tp + fn
     sensitivity = _rate("sensitivity", tp, support, warn_for)
@@ -233,12 +229,29 @@ def weigh_by_dominance(score: Any, sensitivity: Any, specificity: Any, alpha: fl
     return (1 + alpha * (sensitivity - specificity)) * score
 
 
+def _dominance_options(
+    y_true: ArrayLike, y_pred: ArrayLike, pos_label: Any = 1, **unused: object
+) -> dict[str, Any]:
+    """Whose rates to compare, for a score of all classes together."""
+    classes = unique_labels(y_true, y_pred).tolist()
+    if len(classes) > 2:
+        return {"average": "macro"}
+    # A mean over two classes would not do: one's sensitivity is the other's specificity, so they cancel.
+    if pos_label in (None, 1):
+        true = column_or_1d(y_true)
+        pos_label = 1 if 1 in classes else min(classes[::-1], key=lambda label: np.sum(true == label))
+    return {"average": "binary", "pos_label": pos_label}
+
+
 def make_index_balanced_accuracy(
     *, alpha: float = 0.1, squared: bool = True
 ) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """A decorator that multiplies a score by ``1 + alpha * (sensitivity - specificity)``.
 
-    Of two classifiers with the same score, the one that finds more positive rows then wins.
+    Of two classifiers with the same score, the one that finds more positive rows then wins. The two rates
+    are averaged as the score is. Where the score names no average, they are the positive class's if there
+    are two classes, and else the mean over classes. The positive class is ``pos_label``, by default 1; if no
+    label is 1, it is the rarer class.
 
     Parameters
     ----------
@@ -271,10 +284,8 @@ def make_index_balanced_accuracy(
             call.apply_defaults()
             known = signature(sensitivity_specificity_support).parameters
             shared = {key: value for key, value in call.arguments.items() if key in known}
-            if name in ("accuracy_score", "jaccard_score"):
-                shared["average"] = "binary"
-            elif shared.get("average") == "multiclass":
-                shared["average"] = "macro"
+            if shared.get("average", "multiclass") == "multiclass":
+                shared |= _dominance_options(**shared)
             sensitivity, specificity, _ = sensitivity_specificity_support(**shared)
             score = metric(*args, **kwargs)
             return weigh_by_dominance(np.square(score) if squared else score, sensitivity, specificity, alpha)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.exceptions import UndefinedMetricWarning
-from sklearn.metrics import recall_score, roc_auc_score
+from sklearn.metrics import balanced_accuracy_score, recall_score, roc_auc_score
 
 from resample_fast import metrics
 
@@ -49,9 +49,55 @@ def test_report_matches_imbalanced_learn(theirs, options):
         assert as_dict[key] == pytest.approx(value)
 
 
-def test_weights_that_distort_specificity_warn():
-    with pytest.warns(UserWarning, match=r"sample_weight / sample_weight.mean\(\)"):
-        metrics.specificity_score(TRUE, PREDICTED, average="macro", sample_weight=2 * WEIGHTS)
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("scale", [1e-3, 0.1, 7])
+def test_the_scale_of_the_weights_does_not_matter(scale):
+    assert metrics.specificity_score([0, 0, 1, 1], [0, 1, 1, 0], sample_weight=[scale] * 4) == pytest.approx(
+        0.5
+    )
+    balanced = metrics.make_index_balanced_accuracy()(metrics.geometric_mean_score)
+    for score in (metrics.specificity_score, metrics.geometric_mean_score, balanced):
+        found = [score(TRUE, PREDICTED, average=None, sample_weight=by * WEIGHTS) for by in (scale, 1)]
+        assert_allclose(*found)
+    report = metrics.classification_report_imbalanced
+    found = [report(TRUE, PREDICTED, sample_weight=by * WEIGHTS, output_dict=True) for by in (scale, 1)]
+    assert found[0]["avg_spe"] == pytest.approx(found[1]["avg_spe"])
+
+
+def test_rounding_in_the_weights_makes_no_true_negatives():
+    for seed in range(10):
+        weights = np.random.RandomState(seed).rand(50)
+        with pytest.warns(UndefinedMetricWarning):
+            assert metrics.specificity_score(np.ones(50), np.arange(50) % 2, sample_weight=weights) == 0
+
+
+@pytest.mark.parametrize("label", [0, "no"])
+def test_negatives_alone_that_are_all_found_have_full_specificity(label):
+    assert metrics.specificity_score([label] * 3, [label] * 3) == 1
+
+
+def with_rates(sensitivity, specificity, negative, positive):
+    true = [positive] * 10 + [negative] * 100
+    hits, rejections = round(10 * sensitivity), round(100 * specificity)
+    return true, np.repeat(
+        [positive, negative, negative, positive], [hits, 10 - hits, rejections, 100 - rejections]
+    )
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("labels", "options"), [((0, 1), {}), (("ok", "fraud"), {}), ((1, 0), {"pos_label": 0}), ((-1, 1), {})]
+)
+def test_the_positive_class_dominates_the_index_balanced_accuracy(labels, options):
+    balanced = metrics.make_index_balanced_accuracy(alpha=0.1)(metrics.geometric_mean_score)
+    assert balanced(*with_rates(0.9, 0.5, *labels), **options) == pytest.approx(1.04 * 0.45)
+    assert balanced(*with_rates(0.5, 0.9, *labels), **options) == pytest.approx(0.96 * 0.45)
+
+
+def test_a_score_without_an_average_stays_one_number():
+    balanced = metrics.make_index_balanced_accuracy(alpha=0.1, squared=False)(balanced_accuracy_score)
+    assert balanced(*with_rates(0.9, 0.5, 0, 1)) == pytest.approx(1.04 * 0.7)
+    assert np.ndim(balanced(TRUE, PREDICTED)) == 0
 
 
 def test_geometric_mean_of_recalls_and_its_correction():
