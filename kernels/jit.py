@@ -1,6 +1,5 @@
 """The one place that sets JIT options."""
 
-import contextlib
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
@@ -8,6 +7,8 @@ from typing import Any, TypeVar
 
 import numba
 from numpy.typing import NDArray
+
+from .cache import enable_cache
 
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -31,8 +32,7 @@ def kernel(function: Function) -> Function:
     # Numba stamps a cache with the caller's file alone. The name keys it on every callee too.
     function.__qualname__ += f"_{_FINGERPRINT}"
     dispatcher: Any = numba.njit(**_OPTIONS)(function)  # type: ignore[call-overload]
-    with contextlib.suppress(RuntimeError):  # no writable folder: run uncached
-        dispatcher.enable_caching()
+    enable_cache(dispatcher)
     return dispatcher
 
 
@@ -47,8 +47,7 @@ def card_kernel(function: Function) -> Any:
 
     function.__qualname__ += f"_{_FINGERPRINT}"
     dispatcher = cuda.jit(function)
-    with contextlib.suppress(RuntimeError, AttributeError):  # no writable folder, or the simulator
-        dispatcher.enable_caching()
+    enable_cache(dispatcher)
     return dispatcher
 
 
