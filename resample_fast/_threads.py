@@ -1,9 +1,15 @@
-"""A thread pool for GIL-free kernels that survives forks, nesting and Ctrl-C."""
+"""Threads for GIL-free kernels, which survive forks, nesting, Ctrl-C and the end of the main thread.
+
+The standard pool would not do: it refuses work once the main thread has ended, though others still run.
+"""
 
 import functools
 import os
+import threading
+from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 import joblib
@@ -15,16 +21,44 @@ Result = TypeVar("Result")
 _WORTH_A_THREAD = 150_000
 
 
-@functools.cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(max_workers=1024, thread_name_prefix="resample_fast")
-
-
 _cores = functools.cache(joblib.cpu_count)
+
+# The inbox of each thread that is waiting for work.
+_idle: list[SimpleQueue[Callable[[], None]]] = []
 
 if hasattr(os, "register_at_fork"):
     # A child has none of its parent's threads.
-    os.register_at_fork(after_in_child=_pool.cache_clear)
+    os.register_at_fork(after_in_child=_idle.clear)
+
+
+def _serve(inbox: SimpleQueue[Callable[[], None]]) -> None:
+    while True:
+        inbox.get()()
+        _idle.append(inbox)
+
+
+def in_background(function: Callable[[], Result]) -> Future[Result]:
+    """Start ``function`` on another thread, or run it now if the system refuses a new thread."""
+    future: Future[Result] = Future()
+
+    def run() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(function())
+            except BaseException as error:
+                future.set_exception(error)
+
+    try:
+        inbox = _idle.pop()
+    except IndexError:
+        inbox = SimpleQueue()
+        try:
+            threading.Thread(target=_serve, args=(inbox,), name="resample_fast", daemon=True).start()
+        except RuntimeError:
+            run()
+            return future
+    inbox.put(run)
+    return future
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -55,17 +89,21 @@ def run_tasks(function: Callable[[Item], Result], items: Iterable[Item], threads
     if threads < 2 or len(items) < 2:
         return [function(item) for item in items]
     results: list[Any] = [None] * len(items)
-    queue = iter(range(len(items)))
+    # Without the GIL, a shared iterator can give two threads the same item. A deque cannot.
+    waiting = deque(range(len(items)))
 
     def work() -> None:
         try:
-            for number in queue:
+            while True:
+                try:
+                    number = waiting.popleft()
+                except IndexError:
+                    return
                 results[number] = function(items[number])
         finally:
-            for _ in queue:
-                pass
+            waiting.clear()
 
-    helpers = [_pool().submit(work) for _ in range(min(threads, len(items)) - 1)]
+    helpers = [in_background(work) for _ in range(min(threads, len(items)) - 1)]
     try:
         work()
     finally:

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import textwrap
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -115,3 +116,89 @@ def test_the_samplers_import_little():
         print([name for name in heavy if name in sys.modules])
     """)
     assert output == "[]"
+
+
+def test_a_thread_that_outlives_the_main_one(tmp_path):
+    output = run(f"""
+        import os, threading, numpy as np
+        from resample_fast.batch import resample_file
+        from resample_fast.over_sampling import SMOTE
+
+        def job():
+            threading.main_thread().join()
+            X, y = np.random.rand(30_000, 20), np.arange(30_000) % 5 == 0
+            print(len(SMOTE(n_jobs=2).fit_resample(X, y)[1]))
+            os.chdir({str(tmp_path)!r})
+            np.savetxt("in.csv", np.c_[X[:50, :2], y[:50]], "%g", ",", header="a,b,y", comments="")
+            print(resample_file("in.csv", "out.csv", target="y", sampler=SMOTE()).rows_after)
+
+        threading.Thread(target=job).start()
+    """)
+    assert output.split() == ["48000", "80"]
+
+
+def test_tasks_run_where_no_thread_can_start(monkeypatch):
+    def refuse(thread):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    assert run_tasks(abs, range(-500, 0), 300) == list(range(500, 0, -1))
+
+
+def test_each_task_runs_once():
+    """This could fail only on a free-threaded Python."""
+    for _ in range(6):
+        done = []
+        run_tasks(done.append, range(100_000), 4)
+        assert sorted(done) == list(range(100_000))
+
+
+# A small kernel, in the two float types. It prints its result, and how many signatures it had to compile.
+CALL_A_KERNEL = """
+    import sys, numpy as np
+    from resample_fast.kernels.interpolate import Blend, interpolate_rows
+
+    def call(dtype):
+        out, rows = np.empty((1, 1), dtype), np.arange(2)
+        how = Blend(rows[:1], rows[1:], np.full(1, 0.5), np.empty(0), False, False)
+        interpolate_rows(np.array([[1], [4]], dtype), how, out)
+        print(out[0, 0], len(interpolate_rows.stats.cache_misses))
+"""
+
+
+def test_processes_that_compile_at_once_keep_their_code_apart(tmp_path):
+    """Each process here sees the cache as it was before the other wrote to it."""
+    for dtype in ("float32", "float64"):
+        run(f"{CALL_A_KERNEL}\n    call('{dtype}')", NUMBA_CACHE_DIR=str(tmp_path / dtype))
+    for order, dtype in ((1, "float32"), (2, "float64")):
+        for path in (tmp_path / dtype).rglob("*.nb?"):
+            shared = tmp_path / "shared" / path.relative_to(tmp_path / dtype)
+            shared.parent.mkdir(parents=True, exist_ok=True)
+            if order == 1 or path.suffix != ".nbi":  # the first one's index is written last
+                shared.write_bytes(path.read_bytes())
+    both = f"{CALL_A_KERNEL}\n    call('float32'), call('float64')"
+    assert run(both, NUMBA_CACHE_DIR=str(tmp_path / "shared")).splitlines() == ["2.5 0", "2.5 0"]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: data[: len(data) // 2],
+        lambda data: data[:-999] + bytes(900) + data[-99:],
+    ],
+    ids=["empty", "truncated", "overwritten"],
+)
+def test_a_damaged_cache_is_compiled_again(tmp_path, damage):
+    code, folder = f"{CALL_A_KERNEL}\n    call(float)", {"NUMBA_CACHE_DIR": str(tmp_path)}
+    assert run(code, **folder) == "2.5 1"
+    for path in tmp_path.rglob("*.nb?"):
+        path.write_bytes(damage(path.read_bytes()))
+    assert [run(code, **folder) for _ in range(2)] == ["2.5 1", "2.5 0"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs ulimit -f")
+def test_a_cache_that_cannot_be_written(tmp_path):
+    limited = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)); call(float)"
+    assert run(f"{CALL_A_KERNEL}\n    {limited}", NUMBA_CACHE_DIR=str(tmp_path)) == "2.5 1"
+    assert [path for path in tmp_path.rglob("*") if path.is_file()] == []

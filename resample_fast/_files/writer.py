@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
 import pyarrow as pa
 
+from .._threads import in_background
 from .csv_sink import CsvSink
 from .destination import atomic, check_destination
 from .errors import FileError, quoted
@@ -62,14 +64,12 @@ def open_writer(
             with _blaming(destination):
                 sink.write(cells)
 
+        queue = _GroupQueue(pa.schema([*source.cell_schema, *added]), group_bytes, write_group)
         try:
-            with ThreadPoolExecutor(1) as thread:
-                queue = _GroupQueue(
-                    pa.schema([*source.cell_schema, *added]), group_bytes, thread, write_group
-                )
-                yield queue.add
-                queue.finish()
+            yield queue.add
+            queue.finish()
         except BaseException:
+            queue.abandon()
             with suppress(OSError):  # The first error is the one to report.
                 sink.close()
             raise
@@ -78,18 +78,11 @@ def open_writer(
 
 
 class _GroupQueue:
-    """Collects one group of rows while the thread writes the one before."""
+    """Collects one group of rows while another thread writes the one before."""
 
-    def __init__(
-        self,
-        schema: pa.Schema,
-        group_bytes: int,
-        thread: ThreadPoolExecutor,
-        write: Callable[[pa.Table], None],
-    ) -> None:
+    def __init__(self, schema: pa.Schema, group_bytes: int, write: Callable[[pa.Table], None]) -> None:
         self._schema = schema
         self._group_bytes = group_bytes
-        self._thread = thread
         self._write = write
         self._tables: list[pa.Table] = []
         self._bytes = 0
@@ -113,10 +106,14 @@ class _GroupQueue:
         self._hand_over()
         self._wait()
 
+    def abandon(self) -> None:
+        """Let the group that is being written end, so that the file can be closed."""
+        wait([self._writing] if self._writing else [])
+
     def _hand_over(self) -> None:
         if self._tables:
             self._wait()
-            self._writing = self._thread.submit(self._write, pa.concat_tables(self._tables))
+            self._writing = in_background(partial(self._write, pa.concat_tables(self._tables)))
             self._tables, self._bytes = [], 0
 
     def _wait(self) -> None:
