@@ -3,8 +3,11 @@
 import os
 import secrets
 import shutil
+import signal
+import sys
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 
@@ -42,16 +45,61 @@ def check_writable(destination: Path, source: str | PathLike[str], *, overwrite:
 @contextmanager
 def atomic(destination: Path, overwrite: bool) -> Iterator[Path]:
     """A path to write to, which takes the destination's name if the block ends well and is removed if not."""
-    # Not mkstemp, whose files only their owner can read. Hidden, so that readers of the folder skip it.
+    # Hidden, so that readers of the folder skip it.
     temporary = destination.with_name(f".{destination.name[:40]}.{secrets.token_hex(6)}.partial")
-    try:
+    with _removed_afterwards(temporary):
+        # Rows that will replace a private file are private from the start. A new file follows the umask.
+        temporary.touch(0o600 if destination.exists() else 0o666, exist_ok=False)
         yield temporary
+        _sync(temporary, os.O_RDWR)
         _check_free(destination, overwrite)  # Another job may have finished meanwhile.
         if destination.exists():
-            shutil.copymode(destination, temporary)  # A private file stays private.
+            _copy_permissions(destination, temporary)
         temporary.replace(destination)
+        with suppress(OSError):  # Windows and some network file systems cannot sync a folder.
+            _sync(destination.parent, os.O_RDONLY)
+
+
+@contextmanager
+def _removed_afterwards(path: Path) -> Iterator[None]:
+    """Also when a signal would end the process at once, unless the program handles that signal itself."""
+
+    def remove_and_end(number: int, frame: object) -> None:
+        path.unlink(missing_ok=True)
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+        sys.exit(128 + number)  # A container's first process ignores the signal.
+
+    ending = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    may_handle = threading.current_thread() is threading.main_thread()
+    handled = [number for number in ending if may_handle and signal.getsignal(number) == signal.SIG_DFL]
+    for number in handled:
+        signal.signal(number, remove_and_end)
+    try:
+        yield
     finally:
-        temporary.unlink(missing_ok=True)
+        path.unlink(missing_ok=True)
+        for number in handled:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def _sync(path: Path, flags: int) -> None:
+    """Wait for the disk, or a power failure could leave neither the old file nor the new."""
+    descriptor = os.open(path, flags)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _copy_permissions(old: Path, new: Path) -> None:
+    if old.stat().st_gid != new.stat().st_gid:
+        try:
+            shutil.chown(new, group=old.stat().st_gid)
+        except OSError:
+            new.chmod(old.stat().st_mode & 0o707)  # Our own group must not get the old group's rights.
+            return
+    shutil.copymode(old, new)
 
 
 def _is_input(destination: Path, source: Path) -> bool:

@@ -27,10 +27,11 @@ class ParquetSource(Source):
     def __init__(self, path: Path, target: str | None) -> None:
         self.path = path
         self._parts = list_parts(path)
+        self._int96_unit = _int96_unit(self._parts)
         self._footers = []
         schemas = []
         for part in self._parts:
-            with _opened(part) as file:
+            with _opened(part, int96_unit=self._int96_unit) as file:
                 self._footers.append(file.metadata)
                 schemas.append(file.schema_arrow)
 
@@ -111,7 +112,7 @@ class ParquetSource(Source):
     def _read_columns(self, segment: int, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
         part, group = self._row_groups[segment]
         stored = [name for name in schema.names if name not in self._partitions]
-        with _opened(self._parts[part], self._footers[part]) as file:
+        with _opened(self._parts[part], self._footers[part], self._int96_unit) as file:
             for batch in file.iter_batches(self.batch_rows, row_groups=[group], columns=stored):
                 yield pa.RecordBatch.from_arrays(
                     [self._column(batch, part, f) for f in schema], schema=schema
@@ -125,12 +126,52 @@ class ParquetSource(Source):
 
 
 @contextmanager
-def _opened(part: Path, footer: pq.FileMetaData | None = None) -> Iterator[pq.ParquetFile]:
+def _opened(
+    part: Path, footer: pq.FileMetaData | None = None, int96_unit: str = "ns"
+) -> Iterator[pq.ParquetFile]:
     with pa.OSFile(str(part)) as file:
         try:
-            yield pq.ParquetFile(file, metadata=footer, buffer_size=COLUMN_BUFFER_BYTES, pre_buffer=False)
+            yield pq.ParquetFile(
+                file,
+                metadata=footer,
+                buffer_size=COLUMN_BUFFER_BYTES,
+                pre_buffer=False,
+                coerce_int96_timestamp_unit=int96_unit,
+                page_checksum_verification=True,
+            )
         except (pa.ArrowInvalid, OSError) as error:
             raise FileError(f"{part} is truncated, damaged or not Parquet: {first_line(error)}") from error
+
+
+def _int96_unit(parts: list[Path]) -> str:
+    """The unit that holds every one of Spark's INT96 timestamps exactly.
+
+    Arrow's nanoseconds wrap round outside the years 1677 to 2262, and its microseconds drop digits.
+    """
+    too_far = too_fine = None
+    for part in parts:
+        with _opened(part) as fine, _opened(part, int96_unit="us") as coarse:
+            for path in (leaf.path for leaf in fine.schema if leaf.physical_type == "INT96"):
+                both = (file.iter_batches(columns=[path]) for file in (fine, coarse))
+                for batches in zip(*both, strict=True):
+                    nanoseconds, microseconds = (_ticks(batch.column(0)) for batch in batches)
+                    if (np.abs(microseconds) >= 2**63 // 1000).any():
+                        too_far = path
+                    if (nanoseconds != microseconds * 1000).any():  # both sides wrap alike
+                        too_fine = path
+    if too_far and too_fine:
+        raise FileError(
+            f"{parts[0]}: column {quoted(too_far)} has times outside the years 1677 to 2262, and "
+            f"{quoted(too_fine)} has nanoseconds; no one type holds both: save the times in microseconds"
+        )
+    return "us" if too_far else "ns"
+
+
+def _ticks(column: pa.Array) -> np.ndarray:
+    """The timestamps in a column with one leaf, however deeply they are nested, as integers."""
+    while pa.types.is_nested(column.type):
+        column = column.flatten()[0] if pa.types.is_struct(column.type) else column.values
+    return column.drop_null().cast(pa.int64()).to_numpy()
 
 
 def _page_bytes(group: pq.RowGroupMetaData) -> int:

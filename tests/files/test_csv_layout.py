@@ -197,3 +197,11 @@ def test_windows_1252_is_named_when_it_is_not_latin_1(tmp_path):
     path = saved(tmp_path, (MANY_ROWS + "1,2,€\n").encode("cp1252"))
     with pytest.raises(FileError, match=r"Windows-1252.*save it as UTF-8"):
         open_source(path, csv=CsvOptions(encoding="latin-1"))
+
+
+def test_gzip_that_is_cut_anywhere_is_refused(tmp_path):
+    rows = "".join(f"{row * 7919 % 100_003},{row % 2}\n" for row in range(40_000))
+    whole = gzip.compress(f"a,y\n{rows}".encode())
+    for length in range(len(whole) // 2, len(whole), len(whole) // 40):
+        with pytest.raises(FileError, match="truncated"):
+            open_source(saved(tmp_path, whole[:length], "in.csv.gz"))

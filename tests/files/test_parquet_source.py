@@ -1,4 +1,5 @@
 import pickle
+from datetime import datetime
 
 import numpy as np
 import pyarrow as pa
@@ -123,3 +124,36 @@ def test_a_table_with_a_log_of_its_current_files_is_refused(tmp_path):
     saved(tmp_path, "{}", "_delta_log/0.json")
     with pytest.raises(FileError, match=r"_delta_log.*deleted rows"):
         open_source(tmp_path)
+
+
+def as_spark(tmp_path, **columns):
+    table = pa.table(columns)
+    pq.write_table(table, tmp_path / "in.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
+    return tmp_path / "in.parquet"
+
+
+FAR = pa.array([datetime(9999, 12, 31), None, datetime(1, 1, 1, 0, 0, 0, 1)])
+FINE = pa.array([1_700_000_000_123_456_789, None, -1], pa.timestamp("ns"))
+
+
+@pytest.mark.parametrize(
+    "times", [FAR, FINE, pa.ListArray.from_arrays([0, 3], FAR)], ids=["far", "fine", "list"]
+)
+def test_spark_timestamps_are_unchanged(tmp_path, times):
+    output = copied(as_spark(tmp_path, until=times), tmp_path / "out.parquet")
+    assert pq.read_table(output)["until"].combine_chunks().equals(times)
+
+
+def test_spark_timestamps_that_no_one_unit_holds_are_refused(tmp_path):
+    with pytest.raises(FileError, match=r"'until' has times outside .* 'seen' has nanoseconds"):
+        open_source(as_spark(tmp_path, until=FAR, seen=FINE))
+
+
+def test_a_page_that_fails_its_checksum_is_refused(tmp_path):
+    path, values = tmp_path / "in.parquet", np.linspace(0.5, 1, 100)
+    pq.write_table(pa.table({"x": values}), path, compression="none", write_page_checksum=True)
+    content = bytearray(path.read_bytes())
+    content[content.index(values[50].tobytes()) + 7] ^= 0x40
+    path.write_bytes(content)
+    with pytest.raises(FileError, match="damaged"):
+        values_of(path)

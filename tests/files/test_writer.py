@@ -1,4 +1,6 @@
 import gzip
+import os
+import signal
 import subprocess
 import sys
 from datetime import date
@@ -220,3 +222,36 @@ def test_a_full_disk_and_a_kill_leave_no_output(tmp_path):
         for suffix in ("parquet", "csv", "csv.gz")
     ]
     assert not (tmp_path / "killed.parquet").exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX permissions")
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
+def test_rows_that_replace_a_private_file_are_private_and_synced(tmp_path, source, name, monkeypatch):
+    output, synced, sync = tmp_path / name, [], os.fsync
+    output.touch(0o600)
+
+    def spy(descriptor):
+        synced.append((os.fstat(descriptor).st_ino, output.stat().st_size))
+        sync(descriptor)
+
+    monkeypatch.setattr(os, "fsync", spy)
+    with open_writer(output, source, overwrite=True) as write:
+        write(next(source.batches()))
+        (partial,) = tmp_path.glob(".*.partial")
+        assert partial.stat().st_mode & 0o777 == 0o600
+    assert (output.stat().st_ino, 0) in synced  # the new file, while the old one still had the name
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_request_to_end_leaves_no_partial_file(tmp_path, source, name):
+    code = f"""if True:
+        import signal, sys
+        from resample_fast._files import open_source, open_writer
+        signal.signal(signal.{name}, signal.SIG_DFL)
+        with open_writer(sys.argv[2], open_source(sys.argv[1])):
+            signal.raise_signal(signal.{name})
+    """
+    done = subprocess.run([sys.executable, "-c", code, source.path, tmp_path / "out.csv"])
+    assert done.returncode == -getattr(signal, name)
+    assert list(tmp_path.iterdir()) == [source.path]
