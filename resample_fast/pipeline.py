@@ -154,10 +154,21 @@ class Pipeline(pipeline.Pipeline):
     steps: list[tuple[str, Any]]
     _parameter_rules = {
         "steps": instance("a list of (name, estimator) pairs", list, tuple),
-        "transform_input": instance("a list", list) | NONE,
+        "transform_input": instance("a list of names", list, tuple) | NONE,
         "memory": instance("a str", str) | has_methods("cache") | NONE,
         "verbose": BOOLEAN | instance("an int", int),
     }
+
+    def __init__(
+        self,
+        steps: list[tuple[str, Any]],
+        *,
+        transform_input: Sequence[str] | None = None,
+        memory: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        # Our own signature, because scikit-learn's defaults change between its releases.
+        super().__init__(steps, transform_input=transform_input, memory=memory, verbose=verbose)
 
     predict = _skipping_samplers("predict")
     predict_proba = _skipping_samplers("predict_proba")
@@ -264,7 +275,8 @@ class Pipeline(pipeline.Pipeline):
         if get_config()["enable_metadata_routing"]:
             routed = process_routing(self, caller, **params)
             return [{m: dict(routed[name][m]) for m in call} for name, call in zip(names, calls, strict=True)]
-        if self.transform_input is not None:
+        # A nested scikit-learn pipeline names X_val by default, with or without routing.
+        if set(self.transform_input or ()) - {"X_val"}:
             raise ValueError(
                 "The `transform_input` parameter can only be set if metadata routing is on: call "
                 "sklearn.set_config(enable_metadata_routing=True)."
