@@ -9,7 +9,7 @@ import numpy as np
 from numba.core import cgutils, types
 
 from .codegen import indices, intrinsic
-from .distance import all_finite
+from .distance import values_in_range
 from .jit import Array, kernel
 
 _TILE_VALUES = 2048  # of the output, which stay cached until each line is full
@@ -44,11 +44,11 @@ def copy_runs(targets: Array, sources: Array, size: int) -> None:
 
 
 @kernel
-def columns_finite(first: Array, addresses: Array) -> bool:
-    finite = True
+def columns_in_range(first: Array, addresses: Array) -> bool:
+    in_range = True
     for j in range(len(addresses)):
-        finite &= all_finite(column_at(first, addresses[j]))
-    return finite
+        in_range &= values_in_range(column_at(first, addresses[j]))
+    return in_range
 
 
 @kernel

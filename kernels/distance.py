@@ -5,6 +5,9 @@ from typing import NamedTuple
 from .jit import Array, inline, kernel
 from .lanes import WIDTH, differs, fill, higher, load, lower, magnitude, total
 
+# Squared distances between such values stay finite in ten million columns.
+LARGEST_VALUE = 1e150
+
 
 class Metric(NamedTuple):
     """How the columns of a dense space add up to a squared distance.
@@ -78,10 +81,12 @@ def pair_distances(A: Array, a: Array, B: Array, b: Array, metric: Metric, out: 
 
 
 @kernel
-def all_finite(X: Array) -> bool:
-    zeros = fill(0.0)
+def values_in_range(X: Array) -> bool:
+    """Whether no value is NaN or beyond `LARGEST_VALUE`."""
+    zeros, largest = fill(0.0), fill(0.0)
     for row in range(X.shape[0]):
         for column in range(0, X.shape[1], WIDTH):
             values = load(X, row, column, X.shape[1])
-            zeros = zeros + (values - values)
-    return total(zeros) == 0
+            zeros, largest = zeros + (values - values), higher(largest, magnitude(values))
+    excess = higher(largest, fill(LARGEST_VALUE)) - fill(LARGEST_VALUE)
+    return total(zeros + excess) == 0

@@ -10,6 +10,7 @@ from .columns import column_at
 from .jit import Array, kernel
 
 _u = np.uint64  # an unsigned index spares Numba's test for a negative one
+_LARGEST_SINGLE = float(np.finfo(np.float32).max)
 
 
 class Blend(NamedTuple):
@@ -24,7 +25,7 @@ class Blend(NamedTuple):
 
 
 def blend(start: Any, end: Any, step: float, shrink: float, how: Blend) -> Any:
-    """One interpolated value. Floats match NumPy's bit for bit; integers round and saturate."""
+    """One interpolated value. Floats match NumPy's bit for bit, integers round, and both saturate."""
     raise NotImplementedError("only kernels can call this")
 
 
@@ -32,10 +33,14 @@ def blend(start: Any, end: Any, step: float, shrink: float, how: Blend) -> Any:
 def _blend(start: Any, end: Any, step: Any, shrink: Any, how: Any) -> Any:
     def floats(start: Any, end: Any, step: Any, shrink: Any, how: Any) -> Any:
         gap = np.float64(end) - np.float64(start)
-        gap = np.float64(np.float32(np.float32(gap) * shrink)) if how.single else gap * shrink
-        return start + step * gap
+        # NumPy rounds the difference to float32, where that of two extreme values would overflow.
+        rounds = how.single & (abs(gap) <= _LARGEST_SINGLE)
+        gap = np.float64(np.float32(np.float32(gap) * shrink)) if rounds else gap * shrink
+        value = start + step * gap
+        return min(max(value, -largest), largest)
 
     if isinstance(start, types.Float):
+        largest = float(np.finfo(str(start)).max)
         return floats
     limits = np.iinfo(str(start))
     lowest, highest = np.uint64(limits.min % 2**64), np.uint64(limits.max)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ._plan import RowSet, as_array, as_index
 from ._threads import run_tasks, shares
-from .kernels.columns import columns_finite, copy_columns, copy_runs, copy_to_rows
+from .kernels.columns import columns_in_range, copy_columns, copy_runs, copy_to_rows
 from .kernels.jit import Array, frozen
 
 
@@ -62,12 +62,12 @@ class ColumnGroup(NamedTuple):
     def part(self, some: slice) -> "ColumnGroup":
         return ColumnGroup(self.columns[some], self.addresses[some], self.places[some])
 
-    def is_finite(self, threads: int) -> bool:
+    def all_in_range(self, threads: int) -> bool:
         if self.dtype.kind != "f":
             return True
         first, addresses = self.for_kernel()
         pieces = shares(len(addresses), self.n_rows / 4, threads)
-        return all(run_tasks(lambda some: columns_finite(first, addresses[some]), pieces, threads))
+        return all(run_tasks(lambda some: columns_in_range(first, addresses[some]), pieces, threads))
 
     def copy(self, rows: RowSet, out: Array, offset: int = 0) -> Array:
         """Write these rows of each column from ``out[j, offset]`` on; returns ``out``."""

@@ -23,6 +23,17 @@ def as_array(rows: RowSet) -> Array:
     return np.ascontiguousarray(rows, np.int64)
 
 
+def checked_rows(rows: Any, n_rows: int, origin: str) -> Array:
+    """Row numbers from code that is not ours. Kernels check no bounds, and NumPy reads -1 as the last row."""
+    rows = np.asarray(rows)
+    if rows.size and (rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= n_rows):
+        raise ValueError(
+            f"{origin} must be row numbers from 0 to {n_rows - 1}, but they run from {rows.min()} to "
+            f"{rows.max()}."
+        )
+    return rows.astype(np.int64, copy=False)
+
+
 def pick(rows: RowSet, positions: Any) -> RowSet:
     """``rows[positions]``, for a slice or an array of positions."""
     if isinstance(rows, range) and not isinstance(positions, slice):

@@ -1,6 +1,7 @@
 """Turns any form of ``sampling_strategy`` into a number for each targeted class."""
 
 import math
+import warnings
 from collections import OrderedDict
 from collections.abc import Iterable, Mapping
 from numbers import Real
@@ -8,10 +9,14 @@ from typing import Any
 
 from ._labels import Labels
 from ._params import CALLABLE, MAPPING, instance, number, one_of
+from .exceptions import ResamplingWarning
 
 OVER, UNDER, CLEAN = "over-sampling", "under-sampling", "clean-sampling"
 UNTARGETED = ("ensemble", "bypass")
 
+# A class is tiny if it has fewer rows than this, and another has so many times as many.
+_FEW_ROWS, _MANY_TIMES = 10, 20
+TINY_CLASS = "Under-sampling shrinks"  # how its warning starts
 _NAMES = ("auto", "all", "not minority", "not majority")
 _RATIO = number(0, 1, open_low=True)
 RULES = {
@@ -34,29 +39,46 @@ def resolve(strategy: Any, labels: Labels, kind: str, **kwargs: Any) -> dict[int
     if not RULES[kind].accepts(strategy):
         raise ValueError(f"For {kind}, 'sampling_strategy' must be {RULES[kind].wording}. Got {strategy!r}.")
     if isinstance(strategy, Mapping):
-        sizes = dict(zip(_codes_of(strategy, labels), strategy.values(), strict=True))
+        sizes = dict(zip(codes_of(strategy, labels.classes), strategy.values(), strict=True))
     elif isinstance(strategy, Real):
         sizes = _sizes_for_ratio(float(strategy), labels, kind)
     else:
         codes = (
             _named_classes(strategy, labels, kind)
             if isinstance(strategy, str)
-            else _codes_of(strategy, labels)
+            else codes_of(strategy, labels.classes)
         )
         sizes = dict.fromkeys(codes, labels.counts.max() if kind == OVER else labels.counts.min())
     return {code: _checked(sizes[code], code, labels, kind) for code in sorted(sizes)}
+
+
+def warn_of_tiny_class(strategy: Any, labels: Labels) -> bool:
+    """Warn, and return True, if a strategy given by name cuts large classes down to a few stray rows."""
+    if not (isinstance(strategy, str) and RULES[UNDER].accepts(strategy)):
+        return False
+    fewest, most = labels.counts.min(), labels.counts[_named_classes(strategy, labels, UNDER)].max()
+    if fewest >= _FEW_ROWS or most < _MANY_TIMES * fewest:
+        return False
+    warnings.warn(
+        f"{TINY_CLASS} classes of up to {most:,} rows to {fewest}, the size of class "
+        f"{labels.name(labels.minority)}: drop or merge that class, or give sampling_strategy a dict of "
+        "class sizes.",
+        ResamplingWarning,
+        stacklevel=2,
+    )
+    return True
 
 
 def by_label(targets: Mapping[int, Any], labels: Labels) -> OrderedDict[Any, Any]:
     return OrderedDict((labels.classes[code], value) for code, value in targets.items())
 
 
-def _codes_of(wanted: Iterable[Any], labels: Labels) -> list[int]:
-    codes = {label: code for code, label in enumerate(labels.classes)}
+def codes_of(wanted: Iterable[Any], classes: Any) -> list[int]:
+    codes = {label: code for code, label in enumerate(classes)}
     if absent := [label for label in wanted if label not in codes]:
         raise ValueError(
             f"'sampling_strategy' names {absent}, which are not present in the data. "
-            f"The classes are {labels.classes[:20].tolist()}."
+            f"The classes are {classes[:20].tolist()}."
         )
     return [codes[label] for label in wanted]
 

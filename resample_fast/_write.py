@@ -26,10 +26,12 @@ def batches_for(plan: Plan, columns: int, threads: int) -> tuple[list[Batch], in
 
 
 def cast(values: Array, dtype: Any) -> Array:
-    """Floats as ``dtype``: integers and bools are rounded, and saturate."""
+    """Floats as ``dtype``: integers and bools are rounded, and every type saturates."""
     if dtype.kind == "b":
         return values > 0.5
     if dtype.kind not in "iu":
+        if dtype.kind == "f" and dtype.itemsize < values.itemsize:
+            values = values.clip(np.finfo(dtype).min, np.finfo(dtype).max)
         return values.astype(dtype, copy=False)
     limits = np.iinfo(dtype)
     top = float(limits.max) if dtype.itemsize < 8 else np.nextafter(float(limits.max), 0)
@@ -51,7 +53,10 @@ def new_numbers(
     start, end = (
         rows if rows.dtype.kind == "f" else rows.astype(float) for rows in (start, take(recipe.neighbor))
     )
-    gap = end - start
+    with np.errstate(over="ignore"):
+        gap = end - start
+    if np.isinf(gap).any():  # two extreme values of a narrow type
+        gap = np.where(np.isinf(gap), end.astype(float) - start, gap)
     if len(recipe.shrink):
         gap *= recipe.shrink[:, None]
     return start + recipe.step[:, None] * gap

@@ -3,7 +3,8 @@
 Ours implement ``_plan``. Yours override ``_fit_resample(X, y)``, which gets and returns arrays.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.utils import Tags, TargetTags, check_array, get_tags
 
 from . import _routing  # noqa: F401
 from ._containers import Data, read
+from ._containers.layout import TextColumnError, UnusableColumnError
 from ._containers.restore import restore
 from ._labels import Labels
 from ._params import BOOLEAN, CALLABLE, MAPPING, NONE, Rule, check_params
@@ -70,6 +72,9 @@ class BaseSampler(SamplerMixin, OneToOneFeatureMixin, BaseEstimator):
     _has_sample_indices = False
     _takes_any_values = False  # text, missing values and any number of dimensions
     _keeps_index = False
+    # What an error suggests for a column that is no number; for text, the second comes first.
+    _remedy = "wrap the sampler in resample_fast.tables.TableSampler"
+    _remedy_for_text = ""
     sample_indices_ = _SampleIndices()
     provenance_: Provenance | None
 
@@ -119,7 +124,7 @@ class BaseSampler(SamplerMixin, OneToOneFeatureMixin, BaseEstimator):
     def _fit_resample(self, X: Any, y: Any) -> Any:
         """Resample checked arrays according to ``sampling_strategy_``."""
         # Even the arrays that a subclass was given are read afresh: it may have changed them in place.
-        data, labels = read(X), Labels.read(y)
+        data, labels = self._read_pair(X, y)
         wanted = self.sampling_strategy_ if self._sampling_type not in UNTARGETED else {}
         targets = {code: wanted[label] for code, label in enumerate(labels.classes) if label in wanted}
         return self._write(data, labels, self._plan_for(self._read_rows(data), labels, targets))
@@ -147,8 +152,16 @@ class BaseSampler(SamplerMixin, OneToOneFeatureMixin, BaseEstimator):
             self._validate_params()
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        data, labels = self._read_pair(X, y)
+        self.n_features_in_ = data.shape[1] if len(data.shape) > 1 else 1
+        self.__dict__.pop("feature_names_in_", None)
+        if data.names is not None and all(isinstance(name, str) for name in data.names):
+            self.feature_names_in_ = np.array(data.names, object)
+        return data, labels
+
+    def _read_pair(self, X: Any, y: Any) -> tuple[Data, Labels]:
         data = read(X)
-        if len(data.shape) < 2 or (len(data.shape) > 2 and not self._takes_any_values):
+        if len(data.shape) != 2 and not (self._takes_any_values and _is_any_shape_meant(data)):
             raise ValueError(
                 f"Expected 2D array or table, but X has shape {data.shape}. "
                 "Reshape your data to rows by columns."
@@ -160,14 +173,19 @@ class BaseSampler(SamplerMixin, OneToOneFeatureMixin, BaseEstimator):
             raise ValueError(
                 f"X has {data.shape[0]} rows and y has {len(labels)}: inconsistent numbers of samples."
             )
-        self.n_features_in_ = data.shape[1]
-        self.__dict__.pop("feature_names_in_", None)
-        if data.names is not None and all(isinstance(name, str) for name in data.names):
-            self.feature_names_in_ = np.array(data.names, object)
         return data, labels
 
+    @contextmanager
+    def _suggesting_remedy(self) -> Iterator[None]:
+        try:
+            yield
+        except UnusableColumnError as error:
+            for_text = self._remedy_for_text if isinstance(error, TextColumnError) else ""
+            raise ValueError(", or ".join(filter(None, [str(error), for_text, self._remedy])) + ".") from None
+
     def _read_rows(self, data: Data) -> RowSource:
-        return data.numeric_rows(self._threads())
+        with self._suggesting_remedy():
+            return data.numeric_rows(self._threads())
 
     def _resolve(self, labels: Labels) -> Targets:
         strategy, kind = self.sampling_strategy, self._sampling_type
@@ -232,12 +250,17 @@ class BaseSampler(SamplerMixin, OneToOneFeatureMixin, BaseEstimator):
         )
 
 
+def _is_any_shape_meant(data: Data) -> bool:
+    """A bare vector of numbers could be one row as well as one column, so scikit-learn refuses it."""
+    return len(data.shape) > 1 or data.is_frame or data.plain().dtype.kind not in "biuf"
+
+
 def _check_room(n_rows: int, row_bytes: float) -> None:
     needed = n_rows * (row_bytes + 24)  # a label and the random draws besides
     if needed > _SURELY_FITS:
-        import psutil
+        from ._memory import free_memory
 
-        free = psutil.virtual_memory().available + psutil.swap_memory().free
+        free = free_memory(with_swap=True)
         if needed > free:
             raise MemoryError(
                 f"The output's {n_rows:,} rows need {needed / 1e9:,.1f} GB, "
@@ -307,6 +330,7 @@ class FunctionSampler(BaseSampler):
     """
 
     _sampling_type = "bypass"
+    _remedy = "set validate=False to hand X to func as it is"
     _parameter_rules = {
         "func": CALLABLE | NONE,
         "accept_sparse": BOOLEAN,

@@ -30,6 +30,7 @@ _SAMPLER = has_methods("fit_resample") | NONE
 class _GrowThenClean(SearchingMixin, BaseSampler):
     _sampling_type = OVER
     _parameter_rules = {**BaseOverSampler._parameter_rules, **SEARCH_RULES, "smote": _SAMPLER}
+    _remedy_for_text = "pass smote=SMOTENC(...)"
     _cleaner_name: str
     _default_cleaner: type
     smote: Any

@@ -7,7 +7,8 @@ from sklearn.utils import Tags
 
 from ._containers import Data
 from ._containers.arrays import SparseData
-from ._containers.table_space import assign_roles, table_layout
+from ._containers.roles import Decision, ListedColumns, Role, assign_roles
+from ._containers.table_space import table_layout
 from ._labels import Labels
 from ._params import BOOLEAN, COLUMNS, has_methods, instance, one_of
 from ._plan import Plan
@@ -25,14 +26,20 @@ class TableSampler(BaseSampler):
     Numbers, dates and durations are interpolated in their own units and rounded to their own type. A new
     row takes its categories, and any number that a parent lacks, from its nearer parent.
 
+    Codes, ids and dates written as 20240131 are recognised, so that no new row gets a code that no parent
+    has. A column that you list is treated as you say.
+
     Parameters
     ----------
     sampler : sampler
         Any of this package's samplers, or another that sets ``sample_indices_``.
     categorical : "auto", or list of str, int or bool, default="auto"
-        Category, string and bool columns are always categories. A list adds others, such as postcodes.
+        Category, string and bool columns are categories, as are integers named like a code. A list adds
+        others.
     passthrough : list of str, int or bool, default=()
         Columns that play no part in distances, and are copied from each row's source: ids, free text.
+    numeric : list of str, int or bool, default=()
+        Columns that are quantities, though they look like codes, ids or dates.
     scale : bool, default=True
         Whether numbers are divided by their standard deviations, for the distances alone.
 
@@ -42,6 +49,8 @@ class TableSampler(BaseSampler):
         The fitted clone of ``sampler``.
     numeric_columns_, categorical_columns_, passthrough_columns_ : list
         The columns' names, by how they were treated.
+    inferred_columns_ : dict
+        By name, the reason for each role that was taken from a column's name or values.
     sampling_strategy_ : dict
         The sampler's.
     provenance_ : Provenance
@@ -64,16 +73,25 @@ class TableSampler(BaseSampler):
         "sampler": has_methods("fit_resample"),
         "categorical": one_of("auto") | COLUMNS,
         "passthrough": instance("a column's name", str) | COLUMNS,
+        "numeric": instance("a column's name", str) | COLUMNS,
         "scale": BOOLEAN,
     }
     sampling_strategy = "auto"
+    numeric: Any = ()  # for pickles from before this parameter
 
     def __init__(
-        self, sampler: Any, *, categorical: Any = "auto", passthrough: Any = (), scale: bool = True
+        self,
+        sampler: Any,
+        *,
+        categorical: Any = "auto",
+        passthrough: Any = (),
+        numeric: Any = (),
+        scale: bool = True,
     ) -> None:
         self.sampler = sampler
         self.categorical = categorical
         self.passthrough = passthrough
+        self.numeric = numeric
         self.scale = scale
 
     @property
@@ -92,14 +110,21 @@ class TableSampler(BaseSampler):
             raise TypeError(
                 "TableSampler takes tables, not sparse matrices: give those to the sampler itself."
             )
-        columns = data.columns()
-        roles = assign_roles(columns, data.names, self.categorical, self.passthrough, self.sampler)
-        layout = table_layout(columns, *roles, self.scale, self._threads())
-        used = {*layout.numbers, *layout.categories}
-        self.numeric_columns_ = [columns[place].name for place in layout.numbers]
-        self.categorical_columns_ = [columns[place].name for place in layout.categories]
-        self.passthrough_columns_ = [column.name for place, column in enumerate(columns) if place not in used]
+        layout = table_layout(
+            data.columns(), self._assign_roles(data, data.shape[0]), self.scale, self._threads()
+        )
         return data.rows_for(layout, self._threads())
+
+    def _assign_roles(self, head: Data, n_rows: int) -> list[Decision]:
+        categorical = () if isinstance(self.categorical, str) else self.categorical
+        listed = ListedColumns(self.numeric, categorical, self.passthrough)
+        decisions = assign_roles(head.columns(), head.names, n_rows, listed, self.sampler)
+        named = [(column.name, decision) for column, decision in zip(head.columns(), decisions, strict=True)]
+        self.numeric_columns_, self.categorical_columns_, self.passthrough_columns_ = (
+            [name for name, decision in named if decision.role == role] for role in Role
+        )
+        self.inferred_columns_ = {name: decision.reason for name, decision in named if decision.reason}
+        return decisions
 
     def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
         self.sampler_ = clone(self.sampler)

@@ -32,6 +32,7 @@ def test_a_workload_runs(name):
 
 @pytest.mark.filterwarnings("ignore")
 def test_the_ratio_is_tracked_where_there_is_a_peer():
+    pytest.importorskip("imblearn")
     suite, shares = measures.Quick(), []
     for name in ("SMOTE on 20000 x 20", "EasyEnsemble on 4000 x 20"):
         suite.setup(name)

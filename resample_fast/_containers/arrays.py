@@ -11,21 +11,23 @@ from .._rows import DenseRows, RowSource, SparseRows
 from .._threads import run_tasks, shares
 from .._write import write_dense
 from .._write_sparse import write_sparse
-from ..kernels.distance import all_finite
+from ..kernels.distance import values_in_range
 from ..kernels.jit import Array, frozen
 from .columns import EXACT_IN_FLOAT, Column, NumpyColumn
 from .data import Data
-from .layout import Layout, checked_numbers, refuse_non_finite
+from .layout import Layout, checked_numbers, is_in_range, refuse_out_of_range
 
 
-def is_finite(values: Array, threads: int) -> bool:
+def all_in_range(values: Array, threads: int) -> bool:
     if values.dtype.kind != "f":
         return True
     values = values.T if values.flags.f_contiguous else values
     if not values.flags.c_contiguous or values.dtype not in (np.float32, np.float64):
-        return bool(np.isfinite(values.min()) and np.isfinite(values.max()))
+        return bool(is_in_range(values.min()) and is_in_range(values.max()))
     flat = frozen(values.reshape(1, -1))
-    return all(run_tasks(lambda some: all_finite(flat[:, some]), shares(flat.size, 0.25, threads), threads))
+    return all(
+        run_tasks(lambda some: values_in_range(flat[:, some]), shares(flat.size, 0.25, threads), threads)
+    )
 
 
 def _as_array(values: Any) -> Array:
@@ -88,7 +90,7 @@ class ArrayData(Data):
             if _may_have_rounded(floats):
                 return super().numeric_rows(threads)
             self._array = floats
-        if not is_finite(self._array, threads):
+        if not all_in_range(self._array, threads):
             self._name_the_bad_column()
         return DenseRows(self._array)
 
@@ -111,7 +113,9 @@ class SparseData(Data):
     def __init__(self, matrix: Any) -> None:
         self.shape, self._is_array = matrix.shape, isinstance(matrix, sparse.sparray)
         self._format = matrix.format
-        self._matrix = matrix if isinstance(matrix, sparse.csr_matrix) else sparse.csr_matrix(matrix)
+        # A new wrapper, which SciPy trims to the entries in use. The arrays are not copied.
+        self._matrix = sparse.csr_matrix(matrix)
+        self._matrix.check_format()  # the kernels trust its column numbers
         if not self._matrix.has_canonical_format:
             self._matrix = self._matrix.copy()  # the input is never changed
             self._matrix.sum_duplicates()
@@ -143,10 +147,12 @@ class SparseData(Data):
             raise ValueError("Complex data not supported.")
         if matrix.dtype == np.longdouble != np.float64:
             raise ValueError("Sparse long doubles are not supported: call X.astype('float64').")
-        if matrix.nnz and not is_finite(matrix.data, threads):
-            place = int(matrix.indices[~np.isfinite(matrix.data)].min())
+        if matrix.nnz and not all_in_range(matrix.data, threads):
+            place = int(matrix.indices[~is_in_range(matrix.data)].min())
             values = matrix.data[matrix.indices == place]
-            refuse_non_finite(self.names[place] if self.names else place, values, int(np.isnan(values).sum()))
+            refuse_out_of_range(
+                self.names[place] if self.names else place, values, int(np.isnan(values).sum())
+            )
         return SparseRows(matrix)
 
     def rows_for(self, layout: Layout, threads: int) -> RowSource:

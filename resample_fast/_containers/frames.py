@@ -28,7 +28,7 @@ class FrameData(Data):
         return self._read_groups()
 
     def numeric_rows(self, threads: int) -> RowSource:
-        if self._groups and all(group.is_finite(threads) for group in self._groups):
+        if self._groups and all(group.all_in_range(threads) for group in self._groups):
             return GroupRows(self._groups, threads)
         return super().numeric_rows(threads)
 

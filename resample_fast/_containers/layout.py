@@ -9,12 +9,12 @@ import numpy as np
 from .._plan import RowSet, as_index
 from .._rows import HeldRows
 from .._threads import run_tasks, slices
-from ..kernels.distance import Metric
+from ..kernels.distance import LARGEST_VALUE, Metric
 from ..kernels.jit import Array
 from .columns import Column, Kind, Numbers
+from .packed_dates import PackedDateColumn
 
 _VALUES_AT_ONCE = 1 << 18
-_WAY_OUT = "wrap the sampler in resample_fast.tables.TableSampler"
 
 
 @dataclass
@@ -28,6 +28,10 @@ class Layout:
     fills: dict[int, float] = field(default_factory=dict)  # by column, what stands in for a missing number
     penalty: float = 1.0
     codes: list[Array] = field(default_factory=list)  # of each category
+    date_units: dict[int, str] = field(default_factory=dict)  # of the numbers that stand for dates
+
+    def read(self, column: Column, place: int) -> Column:
+        return PackedDateColumn(column, self.date_units[place]) if place in self.date_units else column
 
     @property
     def metric(self) -> Metric:
@@ -76,26 +80,44 @@ def common_dtype(columns: Sequence[Column]) -> Any:
     )
 
 
-def refuse_non_finite(name: Any, values: Array, missing: int) -> NoReturn:
+class UnusableColumnError(ValueError):
+    """A column holds something other than numbers. A sampler adds its own remedy to the message."""
+
+
+class TextColumnError(UnusableColumnError):
+    """It holds text or categories."""
+
+
+def is_in_range(values: Array) -> Array:
+    """Which floats are small enough to have a distance. NaN is not."""
+    return np.abs(values) <= np.float64(LARGEST_VALUE)
+
+
+def refuse_out_of_range(name: Any, values: Array, missing: int) -> NoReturn:
     if missing:
-        raise ValueError(f"column {name!r} has {missing} missing values (NaN): impute them, or {_WAY_OUT}.")
-    count = np.count_nonzero(np.isinf(values))
-    raise ValueError(f"column {name!r} has {count} values that are infinity: replace or drop them.")
+        raise UnusableColumnError(f"column {name!r} has {missing} missing values (NaN): impute them")
+    if count := np.count_nonzero(np.isinf(values)):
+        raise ValueError(f"column {name!r} has {count} values that are infinity: replace or drop them.")
+    count = np.count_nonzero(np.abs(values) > np.float64(LARGEST_VALUE))
+    raise ValueError(
+        f"column {name!r} has {count} values beyond {LARGEST_VALUE:g}, whose squared distances overflow: "
+        "rescale the column, or replace them."
+    )
 
 
 def checked_numbers(column: Column, allow_missing: bool = False) -> Numbers:
     """A column's numbers, or an error that names it."""
-    refusal = f"column {column.name!r} holds {column.kind} values, not numbers: use SMOTENC, or {_WAY_OUT}."
+    refusal = f"column {column.name!r} holds {column.kind} values, not numbers: encode or drop it"
     if column.kind == Kind.OTHER or (column.kind == Kind.TIME and not allow_missing):
-        raise ValueError(refusal.replace("use SMOTENC, or ", ""))
+        raise UnusableColumnError(refusal)
     try:
         values, missing = column.numbers
     except (ValueError, TypeError) as error:
-        raise ValueError(refusal) from error
+        raise TextColumnError(refusal) from error
     if missing is not None and not allow_missing:
-        refuse_non_finite(column.name, values, int(missing.sum()))
-    if values.dtype.kind == "f" and np.isinf(values).any():
-        refuse_non_finite(column.name, values, 0)
+        refuse_out_of_range(column.name, values, int(missing.sum()))
+    if values.dtype.kind == "f" and (np.abs(values) > np.float64(LARGEST_VALUE)).any():
+        refuse_out_of_range(column.name, values, 0)
     return column.numbers
 
 
@@ -111,7 +133,7 @@ class ColumnRows(HeldRows):
     """A table's space, gathered from its columns as rows are asked for."""
 
     def __init__(self, columns: Sequence[Column], layout: Layout, threads: int) -> None:
-        self._numbers = [columns[place].numbers for place in layout.numbers]
+        self._numbers = [layout.read(columns[place], place).numbers for place in layout.numbers]
         self._layout, self._threads = layout, threads
         n_rows = len(self._numbers[0].values if self._numbers else layout.codes[0])
         super().__init__((n_rows, len(layout.numbers) + len(layout.codes)), layout.space_dtype, layout.metric)

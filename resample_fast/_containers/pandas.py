@@ -12,7 +12,7 @@ from .._plan import Plan
 from .._rows import DenseRows, RowSource
 from .._write import cast, write_dense
 from ..kernels.jit import Array
-from .arrays import SparseData, is_finite
+from .arrays import SparseData, all_in_range
 from .columns import Column, Kind, Numbers, NumpyColumn
 from .frames import FrameData
 from .narwhals_column import NarwhalsColumn, as_arrow
@@ -207,7 +207,7 @@ class PandasData(FrameData):
     def numeric_rows(self, threads: int) -> RowSource:
         if self._sparse:
             return self._sparse.numeric_rows(threads)
-        if self._row_major is not None and is_finite(self._row_major, threads):
+        if self._row_major is not None and all_in_range(self._row_major, threads):
             return DenseRows(self._row_major)
         return super().numeric_rows(threads)
 

@@ -1,91 +1,17 @@
-"""Builds the space for any table: what each column is, how numbers are scaled, and what fills a gap."""
+"""Builds the space for any table: how numbers are scaled, and what fills a gap."""
 
-import re
-import warnings
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 
 from .._threads import run_tasks, slices
-from ..exceptions import ResamplingWarning
 from ..kernels.jit import Array
-from .columns import Column, Kind, Numbers
-from .layout import Layout, checked_numbers, column_places, common_dtype
+from .columns import Column, Numbers
+from .layout import Layout, checked_numbers, common_dtype
+from .roles import Decision, Role
 
 # Spreads are summed in pieces of this size, so that a streamed column gives the same bits as a whole one.
 PIECE = 1 << 16
-# How many leading rows decide whether a column looks like an id, and the fewest that can.
-ID_ROWS, _FEWEST_ID_ROWS = 10_000, 50
-_ID_NAME = re.compile(r"(^|[\W_])(id|ID|Id|key|uuid)$|[a-z](Id|ID)$")
-_CATEGORY_KINDS = (Kind.CATEGORY, Kind.TEXT, Kind.BOOL)
-
-
-def _own_places(wanted: Any, names: Sequence[Any] | None, count: int, parameter: str) -> list[int]:
-    """As `column_places`, but an int that names a column means that column, not the one in that place."""
-    if isinstance(wanted, str) or names is None or all(isinstance(key, bool | np.bool_) for key in wanted):
-        return column_places(wanted, names, count, parameter)
-    named = [place for place, name in enumerate(names) if name in list(wanted)]
-    return named + column_places([key for key in wanted if key not in names], names, count, parameter)
-
-
-def _categories_of(sampler: Any, names: Sequence[Any] | None, count: int) -> list[int]:
-    """The columns that SMOTENC or SMOTEN, alone or as a combination's first step, takes for categories."""
-    sampler = getattr(sampler, "smote", None) or sampler
-    if not hasattr(sampler, "categorical_encoder"):
-        return []
-    own = getattr(sampler, "categorical_features", range(count))
-    return [] if isinstance(own, str) else column_places(own, names, count, "categorical_features")
-
-
-def assign_roles(
-    columns: Sequence[Column],
-    names: Sequence[Any] | None,
-    categorical: Any,
-    passthrough: Any,
-    sampler: Any = None,
-) -> tuple[list[int], list[int]]:
-    """The places of the numbers and of the categories. Columns that cannot be numbers need no listing."""
-    passed = _own_places(passthrough, names, len(columns), "passthrough")
-    listed = (
-        [] if isinstance(categorical, str) else _own_places(categorical, names, len(columns), "categorical")
-    )
-    if both := [columns[place].name for place in listed if place in passed]:
-        raise ValueError(f"column {both[0]!r} is listed in both categorical and passthrough.")
-    listed += _categories_of(sampler, names, len(columns))
-    numbers: list[int] = []
-    categories: list[int] = []
-    for place, column in enumerate(columns):
-        if place in passed:
-            continue
-        if column.kind == Kind.OTHER:
-            raise ValueError(f"column {column.name!r} holds {column.kind} values: list it in passthrough.")
-        (categories if place in listed or column.kind in _CATEGORY_KINDS else numbers).append(place)
-        if place not in listed and _looks_like_id(column):
-            warnings.warn(
-                f"column {column.name!r} looks like an id, yet it counts in the distances: "
-                "list it in passthrough.",
-                ResamplingWarning,
-                stacklevel=2,
-            )
-    if not numbers + categories:
-        raise ValueError("Every column is in passthrough, so nothing is left to compare rows by.")
-    return numbers, categories
-
-
-def _looks_like_id(column: Column) -> bool:
-    if column.kind == Kind.NUMBER and column.numbers.values.dtype.kind != "f":
-        values = column.numbers.values[:ID_ROWS]
-    elif column.kind in (Kind.TEXT, Kind.CATEGORY):
-        values = column.coded[0][:ID_ROWS]
-    else:
-        return False
-    distinct = len(np.unique(values))
-    if _ID_NAME.search(str(column.name)):
-        return 2 * distinct > len(values)
-    return len(values) >= _FEWEST_ID_ROWS and distinct >= len(values) * (
-        1 if column.kind == Kind.NUMBER else 0.95
-    )
 
 
 class Spread:
@@ -138,17 +64,28 @@ def set_scales(layout: Layout, deviations: Iterable[float], scale: bool) -> None
         layout.penalty = float(np.median(usable)) ** 2
 
 
+def unmeasured_layout(columns: Sequence[Column], decisions: Sequence[Decision]) -> Layout:
+    numbers, categories = (
+        [place for place, decision in enumerate(decisions) if decision.role == role]
+        for role in (Role.NUMBER, Role.CATEGORY)
+    )
+    layout = Layout(numbers, categories, np.dtype(float))
+    layout.date_units = {place: one.date_unit for place, one in enumerate(decisions) if one.date_unit}
+    layout.dtype = common_dtype([layout.read(columns[place], place) for place in numbers])
+    return layout
+
+
 def table_layout(
-    columns: Sequence[Column], numbers: list[int], categories: list[int], scale: bool, threads: int
+    columns: Sequence[Column], decisions: Sequence[Decision], scale: bool, threads: int
 ) -> Layout:
-    layout = Layout(numbers, categories, common_dtype([columns[place] for place in numbers]))
+    layout = unmeasured_layout(columns, decisions)
 
     def describe(place: int) -> float:
-        deviation, fill = deviation_and_fill(columns[place])
+        deviation, fill = deviation_and_fill(layout.read(columns[place], place))
         if fill is not None:
             layout.fills[place] = fill
         return deviation
 
-    set_scales(layout, run_tasks(describe, numbers, threads), scale)
-    layout.codes = [columns[place].coded[0] for place in categories]
+    set_scales(layout, run_tasks(describe, layout.numbers, threads), scale)
+    layout.codes = [columns[place].coded[0] for place in layout.categories]
     return layout

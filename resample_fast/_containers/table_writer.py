@@ -30,7 +30,7 @@ def write_columns(columns: Sequence[Column], layout: Layout | None, plan: Plan, 
         return np.concatenate([recipe.lender(from_end) for _, recipe in recipes])
 
     def write(place: int) -> Any:
-        column, i = columns[place], space.get(place)
+        column, i = layout.read(columns[place], place), space.get(place)
         if i is None:
             return column.take(np.concatenate([as_array(recipe.source) for _, recipe in recipes]))
         if len(space) - i <= voted or i >= len(layout.numbers) or not column.interpolates:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .conventions import stripped
+from .conventions import Number, stripped
 from .csv_cells import MalformedRows, check_against_python, check_rows, read_cells
 from .csv_layout import CsvOptions, detect_layout
 from .errors import FileError, quoted
@@ -51,6 +51,11 @@ class CsvSource(Source):
             surveys = self._survey(roles, options)
         self.columns = self._conclude(surveys)
         self.schema = pa.schema((name, column.convention.type) for name, column in self.columns.items())
+        self.zero_padded_columns = [
+            name
+            for name, column in self.columns.items()
+            if isinstance(column.convention, Number) and column.convention.width
+        ]
 
         self.notes = [f"cells are separated by {layout.file.separator!r}"]
         if layout.title_rows:

@@ -6,8 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from .conventions import Number, stripped
-from .csv_source import CsvSource
+from .conventions import stripped
 from .source import Source
 
 
@@ -15,11 +14,7 @@ class ParquetSink:
     def __init__(self, path: Path, source: Source, extra: pa.Schema) -> None:
         self._source = source
         # An integer column could not keep 007.
-        self._zero_padded = {
-            name
-            for name, column in (source.columns.items() if isinstance(source, CsvSource) else ())
-            if isinstance(column.convention, Number) and column.convention.width
-        }
+        self._zero_padded = set(source.zero_padded_columns)
         fields = [f.with_type(pa.string()) if f.name in self._zero_padded else f for f in source.schema]
         self._schema = pa.schema([*fields, *extra], _metadata(source.schema, extra))
 

@@ -36,6 +36,8 @@ class Source(ABC):
         Columns that hold a pandas index, which are no features.
     categorical_columns : sequence of str
         Columns that the file marks as categories, though their type does not show it.
+    zero_padded_columns : sequence of str
+        Integers that are written with leading zeros.
     notes : list of str
         What was detected or skipped in the file as a whole, for a summary.
     """
@@ -48,6 +50,7 @@ class Source(ABC):
     target: str | None
     index_columns: list[str]
     categorical_columns: Sequence[str] = ()
+    zero_padded_columns: Sequence[str] = ()
     notes: list[str]
     # The first row of each segment that can be read on its own, and then the row count.
     _bounds: list[int]

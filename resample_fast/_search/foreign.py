@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._plan import RowSet, as_array
+from .._plan import RowSet, as_array, checked_rows
 from .._rows import RowSource
 from .._threads import slices
 from ..kernels.jit import Array
@@ -31,7 +31,13 @@ class ForeignSearch:
             self.estimator.fit(self.matrix(points), *labels)
             self._fitted_on = points
         distances, places = self.estimator.kneighbors(self.matrix(queries), n_neighbors=k)
-        return np.square(distances, dtype=float), as_array(points)[np.asarray(places)]
+        name = type(self.estimator).__name__
+        places = checked_rows(places, len(points), f"The neighbours that {name} finds")
+        if places.shape != (len(queries), k):
+            raise ValueError(
+                f"{name} was asked for {len(queries)} x {k} neighbours, and gave {places.shape}."
+            )
+        return np.square(distances, dtype=float), as_array(points)[places]
 
     def nearest(self, queries: RowSet, points: RowSet, k: int, find_self: bool = False) -> Shortlists:
         distances, rows = self._ask(queries, points, k if find_self else k + 1)

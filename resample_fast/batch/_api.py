@@ -9,6 +9,7 @@ from typing import Any
 import pyarrow as pa
 from sklearn.base import clone
 
+from .._containers.roles import ListedColumns
 from .._files import CsvOptions, check_destination, open_source, open_writer
 from .._files.names import user_path
 from .._params import (
@@ -29,7 +30,7 @@ from ..tables import TableSampler
 from ._budget import whole_budget
 from ._job import Job
 from ._output import PROVENANCE, with_provenance
-from ._summary import ColumnSummary, Summary, counts_by_label
+from ._summary import Summary, counts_by_label
 
 _TEXT = instance("a str", str)
 _PATH = instance("a path", str, PathLike)
@@ -48,6 +49,7 @@ def resample_file(
     sampler: Any,
     categorical: str | Sequence[str] = (),
     passthrough: str | Sequence[str] = (),
+    numeric: str | Sequence[str] = (),
     scale: bool = True,
     memory_limit: int | str | None = None,
     provenance: bool = False,
@@ -79,9 +81,11 @@ def resample_file(
         It is cloned. The random samplers, SMOTE, BorderlineSMOTE, ADASYN, NearMiss, TomekLinks,
         EditedNearestNeighbours, SMOTEENN and SMOTETomek work out of core; others need the table to fit.
     categorical : list of str, default=()
-        Columns of numbers that are categories, such as postcodes. Text and bool columns always are.
+        Columns of numbers that are categories, beyond those with leading zeros or named like a code.
     passthrough : list of str, default=()
         Columns that play no part in distances, and are copied from each row's source: ids, free text.
+    numeric : list of str, default=()
+        Columns that are quantities, though they look like codes, ids or dates.
     scale : bool, default=True
         Whether numbers are divided by their standard deviations, for the distances alone.
     memory_limit : int, str or None, default=None
@@ -137,6 +141,7 @@ def resample_file(
         sampler=(sampler, _SAMPLER),
         categorical=(categorical, _NAMES),
         passthrough=(passthrough, _NAMES),
+        numeric=(numeric, _NAMES),
         memory_limit=(memory_limit, integer(1) | _TEXT | NONE),
         random_state=(random_state, RANDOM_STATE),
         scheduler=(scheduler, _TEXT | NONE),
@@ -152,7 +157,9 @@ def resample_file(
     check_destination(destination, source, overwrite=overwrite)
     if scheduler is not None:
         from .. import distributed  # noqa: F401 (a missing extra is reported before the first pass)
-    categorical, passthrough = ([v] if isinstance(v, str) else list(v) for v in (categorical, passthrough))
+    numeric, categorical, passthrough = (
+        [v] if isinstance(v, str) else list(v) for v in (numeric, categorical, passthrough)
+    )
     own = _own_categories(sampler)
     for columns in own.values():
         categorical += filter(_TEXT.accepts, columns)  # so that a CSV's are read as labels, not as quantities
@@ -165,7 +172,7 @@ def resample_file(
     )
     for parameter, columns in own.items():
         sampler.set_params(**{parameter: [table.find_column(c) if _TEXT.accepts(c) else c for c in columns]})
-    job = Job(table, sampler, categorical, passthrough, budget, progress)
+    job = Job(table, sampler, ListedColumns(numeric, categorical, passthrough), budget, progress)
     extra = PROVENANCE if provenance else ()
     with open_writer(destination, table, extra=extra, overwrite=overwrite) as write, ExitStack() as stack:
         labels = job.read_labels()
@@ -188,7 +195,7 @@ def resample_file(
         user_path(destination),
         sampler,
         *counts_by_label(labels, plan),
-        {name: ColumnSummary(job.role(name), table.describe(name)) for name in table.schema.names},
+        {name: job.describe(name) for name in table.schema.names},
         table.notes,
         time.perf_counter() - started,
     )

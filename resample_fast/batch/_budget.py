@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass
 
 import duckdb
-import psutil
 
 from .._files import Source
 from .._files.conventions import connect
+from .._memory import free_memory, used_memory
 
 # Python, its libraries and Numba's compiler.
 FIXED_BYTES = 400_000_000
@@ -21,7 +21,9 @@ LEAST_WORKING_BYTES = 32_000_000
 
 def limit_in_bytes(limit: int | str | None) -> int:
     if limit is None:
-        return max(psutil.virtual_memory().available // 2, FIXED_BYTES + 2 * TRANSIT_BYTES)
+        free = free_memory()
+        # Where memory is short, take what a usual job needs, but never more than there is.
+        return min(max(free // 2, FIXED_BYTES + 2 * TRANSIT_BYTES), free + min(used_memory(), FIXED_BYTES))
     if not isinstance(limit, str):
         return int(limit)
     try:

@@ -1,6 +1,6 @@
 """The passes through a file, and the memory that each may use."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from typing import Any
@@ -10,6 +10,7 @@ import pyarrow as pa
 from sklearn.utils import check_random_state
 from tqdm.auto import tqdm
 
+from .._containers.roles import ListedColumns
 from .._containers.table_space import PIECE
 from .._draws import CHUNK
 from .._files import FileError, Source
@@ -26,6 +27,7 @@ from ._levels import read_labels
 from ._output import output_rows
 from ._shuffle import Shuffler
 from ._space import FileSpace
+from ._summary import ColumnSummary
 
 Emit = Callable[[pa.Table, Part], None]
 
@@ -37,8 +39,7 @@ class Job:
         self,
         source: Source,
         sampler: Any,
-        categorical: Sequence[str],
-        passthrough: Sequence[str],
+        listed: ListedColumns,
         budget: Budget,
         progress: bool,
     ) -> None:
@@ -47,10 +48,11 @@ class Job:
         self._budget = budget.without(transit, "Reading and writing this file")
         self._writing_bytes = max(0, transit - max(source.buffer_bytes, transit // 2))
         self._threads = thread_count(getattr(sampler, "n_jobs", None))
-        self._passed = {*map(source.find_column, passthrough), *source.index_columns}
-        self._passed -= {source.target}
-        marked = [name for name in source.categorical_columns if name not in self._passed]
-        listed = [name for name in (*map(source.find_column, categorical), *marked) if name != source.target]
+        numeric, categorical, passed = (
+            {*map(source.find_column, names)} - {source.target} for names in listed
+        )
+        self._passed = passed | ({*source.index_columns} - numeric - {source.target})
+        categorical |= {*source.categorical_columns} - numeric - self._passed - {source.target}
         if len(source.schema) < 2:
             raise FileError(f"{source.path} has no column but the target: there is nothing to resample")
         self._demands = Demands(sampler, len(source.schema) - len(self._passed) - 1)
@@ -60,16 +62,17 @@ class Job:
         self.batch_rows = min(2 * source.batch_rows, CHUNK)
         self._space = None
         if self._demands.reads_features:
-            self._space = FileSpace(source, sampler, listed, sorted(self._passed), self._threads)
+            listed = ListedColumns(sorted(numeric), sorted(categorical), sorted(self._passed))
+            self._space = FileSpace(source, sampler, listed, self._threads)
 
-    def role(self, name: str) -> str:
+    def describe(self, name: str) -> ColumnSummary:
+        read_as = self._source.describe(name)
         if name == self._source.target:
-            return "target"
-        if name in self._passed:
-            return "passthrough"
+            return ColumnSummary("target", read_as)
         if self._space is None:
-            return "copied"
-        return "number" if name in self._space.numbers else "category"
+            return ColumnSummary("passthrough" if name in self._passed else "copied", read_as)
+        role, reason, _ = self._space.decisions[name]
+        return ColumnSummary(role.value, f"{read_as} ({reason})" if reason else read_as)
 
     @contextmanager
     def bar(self, title: str | None, total: int) -> Generator[Callable[[int], object], None, None]:

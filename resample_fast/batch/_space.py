@@ -1,6 +1,6 @@
 """The space that `TableSampler` builds from a whole table, built from a file a batch at a time."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -9,8 +9,9 @@ import pyarrow as pa
 
 from .._containers import read
 from .._containers.columns import Column
-from .._containers.layout import ColumnRows, Layout, checked_numbers, common_dtype
-from .._containers.table_space import ID_ROWS, PIECE, Spread, assign_roles, median, present, set_scales
+from .._containers.layout import ColumnRows, checked_numbers
+from .._containers.roles import HEAD_ROWS, ListedColumns, assign_roles
+from .._containers.table_space import PIECE, Spread, median, present, set_scales, unmeasured_layout
 from .._files import Source
 from .._files.errors import quoted
 from .._threads import run_tasks
@@ -33,26 +34,28 @@ class FileSpace:
         The columns that make up the space.
     """
 
-    def __init__(
-        self,
-        source: Source,
-        sampler: Any,
-        categorical: Sequence[str],
-        passthrough: Sequence[str],
-        threads: int,
-    ) -> None:
+    def __init__(self, source: Source, sampler: Any, listed: ListedColumns, threads: int) -> None:
         assert source.target is not None
         self._source, self._threads = source, threads
         features = [name for name in source.schema.names if name != source.target]
         self.names = [*features, source.target]
-        head = source.values(source.take(np.arange(min(ID_ROWS, source.num_rows)), features))
+        head = source.values(source.take(np.arange(min(HEAD_ROWS, source.num_rows)), features))
         columns = read(head).columns()
-        numbers, categories = assign_roles(columns, features, categorical, passthrough, sampler)
-        self.layout = Layout(numbers, categories, common_dtype([columns[place] for place in numbers]))
+        decisions = assign_roles(
+            columns, features, source.num_rows, listed, sampler, source.zero_padded_columns
+        )
+        self.decisions = dict(zip(features, decisions, strict=True))
+        self.layout = unmeasured_layout(columns, decisions)
+        numbers, categories = self.layout.numbers, self.layout.categories
         self.numbers = [features[place] for place in numbers]
         self.categories = [features[place] for place in categories]
         self._levels = {name: Levels(source.schema.field(name)) for name in self.categories}
-        self._dtypes = {features[place]: columns[place].numbers.values.dtype for place in numbers}
+        self._dtypes = {
+            column.name: column.numbers.values.dtype for column in self._read(head.select(self.numbers))
+        }
+
+    def _read(self, values: pa.Table | pa.RecordBatch) -> list[Column]:
+        return [self.layout.read(column, self.names.index(column.name)) for column in read(values).columns()]
 
     def measure(
         self,
@@ -71,7 +74,7 @@ class FileSpace:
 
         used = self.numbers + self.categories
         for piece in _pieces(self._source.values(cells.select(used)) for cells in batches):
-            run_tasks(spread, read(piece.select(self.numbers)).columns(), self._threads)
+            run_tasks(spread, self._read(piece.select(self.numbers)), self._threads)
             for name, levels in self._levels.items():
                 levels.add(piece[name])
             left = self._beside_levels(budget)
@@ -110,7 +113,7 @@ class FileSpace:
             }
             ends = dict.fromkeys(kept, 0)
             for values in map(self._source.values, reread(list(kept))):
-                for column in read(values).columns():
+                for column in self._read(values):
                     name, found = column.name, present(column.numbers)
                     kept[name][ends[name] : ends[name] + len(found)] = found
                     ends[name] += len(found)

@@ -33,7 +33,8 @@ class ColumnSummary(NamedTuple):
     role : {"target", "number", "category", "passthrough", "copied"}
         "copied" is every column of a sampler that looks at the labels alone.
     read_as : str
-        Its type, and for a CSV how it is written and how many cells are missing.
+        Its type, and for a CSV how it is written and how many cells are missing. In brackets follows the
+        reason for a role that was inferred.
 
     Examples
     --------

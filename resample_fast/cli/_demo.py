@@ -1,9 +1,12 @@
 """``resample-fast demo``."""
 
+import shlex
+import sys
 import time
 from argparse import Namespace
 from collections import Counter
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +15,7 @@ from sklearn.datasets import load_breast_cancer, make_classification
 from .._text import aligned
 from ..kernels.jit import Array
 from ._methods import make_sampler, sampler_class
+from ._parser import PROGRAM
 
 _SHOWN = ("smote", "borderline-smote", "adasyn", "tomek", "enn")
 _FEWEST_ROWS = 1_000
@@ -62,6 +66,13 @@ def _generated(rows: int) -> tuple[Array, Array]:
     return make_classification(rows, 30, n_informative=15, weights=[0.95], random_state=0)
 
 
+def _program() -> str:
+    """The command as it was started, since its environment need not be on the path."""
+    if Path(sys.argv[0]).stem == PROGRAM:
+        return shlex.quote(sys.argv[0])
+    return f"{shlex.quote(sys.executable)} -m resample_fast.cli"
+
+
 def run(options: Namespace) -> None:
     if options.rows < _FEWEST_ROWS:
         raise ValueError(f"--rows must be at least {_FEWEST_ROWS:,}: got {options.rows}")
@@ -74,4 +85,7 @@ def run(options: Namespace) -> None:
     _show("Generated, cleaned", *_generated(min(options.rows, _MOST_ROWS_TO_CLEAN)), _SHOWN[3:], with_peer)
     if not with_peer:
         print("\nInstall imbalanced-learn to see its times beside these, and that its rows are the same.")
-    print("\nNext, your own file: resample-fast resample IN.csv OUT.csv --target COLUMN --method smote")
+    print("\nNext, your own file:")
+    if not (find_spec("duckdb") and find_spec("pyarrow")):
+        print(f'  {shlex.quote(sys.executable)} -m pip install ".[files]"  # in the clone')
+    print(f"  {_program()} resample IN.csv OUT.csv --target COLUMN --method smote")

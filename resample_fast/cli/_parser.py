@@ -41,13 +41,15 @@ def _names(text: str) -> list[str]:
     return [name for row in csv.reader(io.StringIO(text, newline="")) for name in row if name]
 
 
+_COLUMNS: dict[str, Any] = {"type": _names, "action": "extend", "default": [], "metavar": "A,B"}
+
+
 def _add_input(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("source", metavar="IN", help="a CSV file, a Parquet file, or a folder of Parquet parts")
     add("--target", required=True, metavar="COLUMN", help="the column of labels")
-    columns: dict[str, Any] = {"type": _names, "action": "extend", "default": [], "metavar": "A,B"}
-    add("--passthrough", **columns, help="columns that are no features, such as ids and free text")
-    add("--categorical", **columns, help="columns of numbers that are categories, such as postcodes")
+    add("--passthrough", **_COLUMNS, help="columns that are no features, such as ids and free text")
+    add("--categorical", **_COLUMNS, help="columns of numbers that are categories, such as postcodes")
     add("--seed", type=int, default=0, help="seeds everything random (default: 0)")
     add("--overwrite", action="store_true", help="replace the output if it exists")
     switch = argparse.BooleanOptionalAction
@@ -70,6 +72,7 @@ def _add_resample(command: argparse.ArgumentParser) -> None:
     add("--method", choices=METHODS, default="smote", metavar="NAME", help="%(choices)s (default: smote)")
     add("--strategy", type=_value, help="a ratio such as 0.5, a name such as minority, or \"{'yes': 900}\"")
     add("--param", type=_parameter, action="append", default=[], metavar="NAME=VALUE", help="of the method")
+    add("--numeric", **_COLUMNS, help="columns that are quantities, though they look like codes or ids")
     add("--no-scale", dest="scale", action="store_false", help="compare numbers in their own units")
     add("--memory-limit", metavar="SIZE", help="such as 1GB (default: half of the free memory)")
     add("--provenance", action="store_true", help="add columns that say where each row comes from")

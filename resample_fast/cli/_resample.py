@@ -7,7 +7,7 @@ from ._methods import make_sampler
 from ._parser import CSV_OPTIONS
 
 _SAME_NAMES = (
-    *("source", "destination", "target", "categorical", "passthrough", "scale", "memory_limit"),
+    *("source", "destination", "target", "categorical", "passthrough", "numeric", "scale", "memory_limit"),
     *("provenance", "shuffle", "scheduler", "overwrite", "progress", *CSV_OPTIONS),
 )
 

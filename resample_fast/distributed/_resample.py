@@ -8,7 +8,7 @@ import numpy as np
 from .._blockwise import BLOCKWISE, CLASSWISE, COMBINATIONS, obstacle
 from .._containers import Data, read
 from .._containers.layout import Layout
-from .._containers.table_space import ID_ROWS
+from .._containers.roles import HEAD_ROWS
 from .._labels import Labels
 from .._plan import Plan
 from .._rows import RowSource, UnreadRows
@@ -17,6 +17,7 @@ from ..tables import TableSampler
 from ._cluster import Cluster
 from ._collections import as_collection, as_partitions, check_collection
 from ._output import apply_plan, copying
+from ._pairing import Pairing
 from ._partitions import Partitions, rows_of
 from ._rows import rows_per_task
 from ._space import numeric_space, table_space
@@ -36,7 +37,8 @@ def fit_resample(sampler: Any, X: Any, y: Any) -> tuple[Any, Any]:
     X : Dask array or Dask data frame of shape (n_rows, n_columns)
         Chunked in any way.
     y : Dask array, Dask series, or the same in memory, of shape (n_rows,)
-        Each row's class. Rows are matched by position.
+        Each row's class. Where Dask has reordered a frame's rows, y must be a column of that frame, or a
+        series with its index.
 
     Returns
     -------
@@ -61,15 +63,17 @@ def fit_resample(sampler: Any, X: Any, y: Any) -> tuple[Any, Any]:
     if y is None:
         raise ValueError("fit_resample requires y to be passed, but the target y is None.")
     cluster = Cluster.current()
+    pairing = Pairing.of(X, y)
     X, y = cluster.settle(X, y)
     source = as_partitions(X, cluster)
     y = _in_memory(y, cluster)
     if len(y) != len(source):
         raise ValueError(f"X has {len(source)} rows and y has {len(y)}: inconsistent numbers of samples.")
+    y = pairing.in_order(y, lambda: _index(source))
     labels = Labels.read(y)
 
     # X's start goes through the sampler's own checks, and shows what its columns are.
-    head_rows = min(len(source), ID_ROWS if isinstance(sampler, TableSampler) else 1)
+    head_rows = min(len(source), HEAD_ROWS if isinstance(sampler, TableSampler) else 1)
     (head,) = cluster.compute([source.gather(range(head_rows))])
     data, _ = sampler._read(head, np.zeros(head_rows, int))
     size = rows_per_task(data.row_bytes(), max(source.sizes))
@@ -101,6 +105,8 @@ def _in_memory(y: Any, cluster: Cluster) -> Any:
 
 
 def _rows_for(sampler: Any, source: Partitions, head: Any, data: Data, size: int) -> RowSource:
+    if isinstance(sampler, TableSampler):
+        return table_space(source, data, sampler._assign_roles(data, len(source)), sampler.scale)
     like = sampler._read_rows(data)
     if isinstance(like, UnreadRows):
         rows = UnreadRows(len(source), like.row_bytes)
@@ -108,9 +114,8 @@ def _rows_for(sampler: Any, source: Partitions, head: Any, data: Data, size: int
         return rows
     if like.is_sparse:
         raise TypeError("X's columns are sparse: make them dense, or resample X in memory.")
-    if isinstance(sampler, TableSampler):
-        return table_space(source, data, sampler.scale)
-    return numeric_space(source, head, like)
+    with sampler._suggesting_remedy():
+        return numeric_space(source, head, like)
 
 
 def _row_labels(frame: Any) -> Any:

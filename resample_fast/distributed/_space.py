@@ -7,7 +7,8 @@ import numpy as np
 
 from .._containers import Data, read
 from .._containers.layout import ColumnRows, Layout
-from .._containers.table_space import deviation_and_fill, set_scales
+from .._containers.roles import Decision
+from .._containers.table_space import deviation_and_fill, set_scales, unmeasured_layout
 from .._rows import RowSource
 from ..kernels.jit import Array
 from ._cluster import task
@@ -42,8 +43,8 @@ def _column(piece: Any, place: int) -> Any:
     return rows_of(piece, np.s_[:, place]).copy()
 
 
-def _describe(column: Any) -> tuple[float, float | None]:
-    return deviation_and_fill(read(column).columns()[0])
+def _describe(column: Any, layout: Layout, place: int) -> tuple[float, float | None]:
+    return deviation_and_fill(layout.read(read(column).columns()[0], place))
 
 
 def _codes(column: Any) -> Array:
@@ -55,14 +56,15 @@ def _table_rows(piece: Any, *codes: Array, layout: Layout) -> Array:
     return rows.take(rows.everything)
 
 
-def table_space(X: Partitions, head: Data, scale: bool) -> ClusterRows:
+def table_space(X: Partitions, head: Data, decisions: list[Decision], scale: bool) -> ClusterRows:
     """`TableSampler`'s space. Columns have the roles found in ``head``, and the statistics of all X.
 
     A median and a set of levels need a whole column, so tasks take one column each.
     """
-    assert head.layout is not None
-    layout = Layout(head.layout.numbers, head.layout.categories, head.layout.dtype)
-    described = X.cluster.compute([task(_describe, X.map(_column, place=p).whole()) for p in layout.numbers])
+    layout = unmeasured_layout(head.columns(), decisions)
+    described = X.cluster.compute(
+        [task(_describe, X.map(_column, place=p).whole(), layout=layout, place=p) for p in layout.numbers]
+    )
     layout.fills = {
         p: fill for p, (_, fill) in zip(layout.numbers, described, strict=True) if fill is not None
     }

@@ -1,7 +1,7 @@
 """Bagging that balances each bag."""
 
-import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator
+from functools import reduce
 from typing import Any, Self
 
 import numpy as np
@@ -10,20 +10,24 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.ensemble import BaggingClassifier
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.parallel import Parallel, delayed
 
 from .._labels import Labels
 from .._params import BOOLEAN, NONE, has_methods, integer, one_of
-from .._strategy import OVER, RULES, UNDER, resolve
+from .._strategy import RULES, UNDER, resolve
 from ..pipeline import Pipeline
 from ..under_sampling import RandomUnderSampler
+from ._bag_strategy import apply_strategy, fit_sizes_to_bag, samplers_within
 from ._bags import Bag, Pick, draw_mixed
-from ._draws import under_sample
+from ._draws import one_warning_for_a_tiny_class, under_sample
 from ._members import (
     ENSEMBLE_RULES,
     FRACTION,
     PARALLEL_RULES,
     Job,
     add_members,
+    class_shares,
     count_of,
     fit_classifier,
     fit_members,
@@ -33,11 +37,20 @@ from ._members import (
 from ._out_of_bag import prepare_out_of_bag, score_out_of_bag
 from ._seeds import restarted, seeded_clone
 from ._stumps import accelerated
-from ._training import Array, Training, adopt_input_tags, read_training, require_weight_support
+from ._training import (
+    Array,
+    Training,
+    adopt_input_tags,
+    columns_of,
+    read_rows_to_predict,
+    read_training,
+    require_weight_support,
+    rows_of,
+)
 
 
 class BaseBalancedBagging(BaggingClassifier):
-    """Fits pipelines of a sampler and a classifier. scikit-learn's bagging predicts with them."""
+    """Fits pipelines of a sampler and a classifier."""
 
     estimators_: list[Pipeline]
     estimators_features_: list[Array]
@@ -69,8 +82,9 @@ class BaseBalancedBagging(BaggingClassifier):
         -------
         self
         """
-        data = read_training(self, X, y, sample_weight)
-        classifier, sampler = clone(self._classifier()), self._configured_sampler(data.labels)
+        data = read_training(self, X, y, sample_weight, keep_frame=True)
+        classifier, sampler = clone(self._classifier()), self._new_sampler()
+        apply_strategy(self, sampler, data.labels)
         if data.weights is not None:
             require_weight_support(classifier, "fit without weights, or choose another estimator")
         if self.oob_score and self.warm_start:
@@ -81,55 +95,75 @@ class BaseBalancedBagging(BaggingClassifier):
         bags = [Bag(seed, columns, rows) for (seed,) in new_seeds(self, data.labels, per_member=1)]
         self.classes_, self.n_classes_ = data.labels.classes, len(data.labels.classes)
         self.estimator_ = Pipeline([("sampler", sampler), ("classifier", classifier)])
-        self._max_samples = rows.size
         # Members know each class by its code.
         coded = data._replace(labels=Labels(np.arange(self.n_classes_), data.labels.codes))
         threads = type(sampler) is RandomUnderSampler and suits_threads(classifier)
-        members = fit_members(self, lambda bag: self._member_job(coded, bag), bags, threads)
+        shrinking = [
+            step for step in samplers_within(sampler) if getattr(step, "_sampling_type", "") == UNDER
+        ]
+        with one_warning_for_a_tiny_class(shrinking[0].sampling_strategy if shrinking else None, data.labels):
+            members = fit_members(self, lambda bag: self._member_job(coded, bag), bags, threads)
         add_members(self, members, "estimators_", "estimators_features_", "_bags")
         if self.oob_score:
             seen = map(Bag.row_numbers, self._bags)
             score_out_of_bag(self, data, zip(self.estimators_, seen, self.estimators_features_, strict=True))
         return self
 
-    def _configured_sampler(self, labels: Labels) -> Any:
-        """The members' sampler, with the ensemble's strategy if it takes one."""
-        sampler, strategy = self._new_sampler(), self.sampling_strategy
-        if "sampling_strategy" not in sampler.get_params(deep=False):
-            if strategy != "auto":
-                warnings.warn(
-                    f"The ensemble's sampling_strategy={strategy!r} is ignored, as {type(sampler).__name__} "
-                    "has no such parameter. Set it on the sampler inside.",
-                    stacklevel=3,
-                )
-            return sampler
-        if sampler.sampling_strategy not in ("auto", strategy):
-            warnings.warn(
-                f"The ensemble's sampling_strategy={strategy!r} applies, not the sampler's "
-                f"{sampler.sampling_strategy!r}. Set it on {type(self).__name__}.",
-                stacklevel=3,
-            )
-        if isinstance(strategy, Mapping):
-            # Resolved here so that an error names the caller's labels, not their codes.
-            resolve(strategy, labels, sampler._sampling_type)
-            strategy = {
-                code: strategy[label] for code, label in enumerate(labels.classes) if label in strategy
-            }
-        return sampler.set_params(sampling_strategy=strategy)
-
     def _member_job(self, data: Training, bag: Bag) -> Job:
         member = seeded_clone(self.estimator_, restarted(bag.seed))
         sampler = member["sampler"]
         bag, columns, rows, labels = draw_mixed(bag, data.labels)
-        _fit_sizes_to_bag(sampler, labels)
+        for step in samplers_within(sampler):
+            fit_sizes_to_bag(step, labels)
         if type(sampler) is RandomUnderSampler:
             targets = resolve(sampler.sampling_strategy, labels, UNDER)
             kept = under_sample(sampler, labels, targets, len(columns))
             rows, fit = kept if rows is None else rows[kept], _fit_last_step
         else:
             rows, fit = np.arange(bag.rows.size) if rows is None else rows, _fit_both_steps
-        X = data.X[rows] if bag.columns.takes_all else data.X[rows][:, columns]
+        X = columns_of(rows_of(data.X, rows), columns)
         return Job(fit, (member, X, data.codes_of(rows), data.weights_of(rows)), (columns, bag))
+
+    def _ask_members(self, X: Any, question: Callable[[Pipeline, Any], Array]) -> Iterator[Array]:
+        """Each member's answer in order, so that their sum is the same for any ``n_jobs``."""
+        X = read_rows_to_predict(self, X)
+        pool = Parallel(self.n_jobs, verbose=self.verbose, prefer="threads", return_as="generator")
+        members = zip(self.estimators_, self.estimators_features_, strict=True)
+        return pool(delayed(question)(member, columns_of(X, columns)) for member, columns in members)
+
+    def predict_proba(self, X: Any) -> Array:
+        """The members' mean probability of each class, or their share of votes if they give none."""
+        shares = self._ask_members(X, lambda member, rows: class_shares(member, rows, self.n_classes_))
+        return reduce(np.add, shares) / len(self.estimators_)
+
+    def predict_log_proba(self, X: Any) -> Array:
+        """The logarithm of :meth:`predict_proba`."""
+        if not hasattr(self._classifier(), "predict_log_proba"):
+            return np.log(self.predict_proba(X))
+
+        def logarithms(member: Pipeline, rows: Any) -> Array:
+            found = np.full((rows.shape[0], self.n_classes_), -np.inf)
+            found[:, member.classes_] = member.predict_log_proba(rows)
+            return found
+
+        return reduce(np.logaddexp, self._ask_members(X, logarithms)) - np.log(len(self.estimators_))
+
+    @available_if(lambda self: hasattr(self._classifier(), "decision_function"))
+    def decision_function(self, X: Any) -> Array:
+        """The members' mean score."""
+        return reduce(np.add, self._ask_members(X, self._member_scores)) / len(self.estimators_)
+
+    def _member_scores(self, member: Pipeline, rows: Any) -> Array:
+        if len(member.classes_) < self.n_classes_:
+            raise ValueError(
+                "A member's bag held no row of some class, so it has no score for it: use predict_proba."
+            )
+        return member.decision_function(rows)
+
+    def predict(self, X: Any) -> Array:
+        """The likeliest class of each row of X."""
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
 
     @property
     def estimators_samples_(self) -> list[Array]:
@@ -149,17 +183,6 @@ def _pick(name: str, amount: float | None, population: int, replace: bool) -> Pi
     if size > population and (name == "max_features" or not replace):
         raise ValueError(f"{name} is {amount}, but X has only {population} to choose from.")
     return Pick(size, population, replace)
-
-
-def _fit_sizes_to_bag(sampler: Any, labels: Labels) -> None:
-    """By chance, a bag may hold fewer or more rows of a class than y does."""
-    wanted = getattr(sampler, "sampling_strategy", None)
-    reachable = {UNDER: min, OVER: max}.get(getattr(sampler, "_sampling_type", ""))
-    if isinstance(wanted, Mapping) and reachable is not None:
-        held = zip(labels.classes.tolist(), labels.counts.tolist(), strict=True)
-        sampler.sampling_strategy = {
-            label: reachable(wanted[label], count) for label, count in held if label in wanted
-        }
 
 
 def _fit_last_step(member: Pipeline, X: Any, y: Array, weights: Array | None) -> Pipeline:
@@ -193,7 +216,7 @@ class BalancedBaggingClassifier(BaseBalancedBagging):
     warm_start : bool, default=False
         Whether ``fit`` keeps the fitted members and adds to them.
     sampling_strategy : float, str, mapping or callable, default="auto"
-        The class sizes after resampling. It replaces the strategy of ``sampler``.
+        The class sizes after resampling. "auto" leaves them to ``sampler``.
     replacement : bool, default=False
         Whether the default sampler may draw a row of the bag more than once.
     n_jobs : int, default=None
@@ -346,7 +369,10 @@ class EasyEnsembleClassifier(BaseBalancedBagging):
             estimator,
             n_estimators,
             max_samples=1.0,
+            max_features=1.0,
             bootstrap=False,
+            bootstrap_features=False,
+            oob_score=False,
             warm_start=warm_start,
             n_jobs=n_jobs,
             random_state=random_state,

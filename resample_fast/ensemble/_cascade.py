@@ -7,12 +7,11 @@ from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._members import ENSEMBLE_RULES
 from ._rounds import cascade, class_score, require_two_classes
 from ._stumps import accelerated
-from ._training import Array, adopt_input_tags, read_training, require_weight_support
+from ._training import Array, adopt_input_tags, read_rows_to_predict, read_training, require_weight_support
 
 
 class BalanceCascadeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
@@ -81,7 +80,7 @@ class BalanceCascadeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimato
         -------
         self
         """
-        data = read_training(self, X, y, sample_weight)
+        data = read_training(self, X, y, sample_weight, keep_frame=True)
         require_two_classes(data)
         self.estimator_ = clone(accelerated(self.estimator))
         if data.weights is not None:
@@ -99,8 +98,7 @@ class BalanceCascadeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimato
 
     def decision_function(self, X: Any) -> Array:
         """The learners' weighted mean score for each row of X; above 0 means ``classes_[1]``."""
-        check_is_fitted(self)
-        X = validate_data(self, X, accept_sparse="csr", dtype=None, ensure_all_finite=False, reset=False)
+        X = read_rows_to_predict(self, X)
         shares = self.estimator_weights_ / self.estimator_weights_.sum()
         pairs = zip(shares, self.estimators_, strict=True)
         return sum((share * class_score(learner, X, 1) for share, learner in pairs), np.zeros(X.shape[0]))

@@ -1,12 +1,15 @@
 """Random under-sampling for members, from the labels alone: X is never copied or checked."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import copy, deepcopy
 from typing import Any
 
 from .._labels import Labels
 from .._plan import Plan
 from .._provenance import Provenance
-from .._strategy import UNDER, by_label, resolve
+from .._strategy import TINY_CLASS, UNDER, by_label, resolve, warn_of_tiny_class
 from ..pipeline import Pipeline, make_pipeline
 from ..under_sampling import RandomUnderSampler
 from ..under_sampling._random import draw_rows
@@ -24,6 +27,17 @@ def class_sizes(strategy: Any, labels: Labels) -> dict[int, int]:
                 "one, or remove that class from y."
             )
     return targets
+
+
+@contextmanager
+def one_warning_for_a_tiny_class(strategy: Any, labels: Labels) -> Iterator[None]:
+    """Name the class once, in place of what each member would say about its few rows."""
+    if not warn_of_tiny_class(strategy, labels):
+        yield
+        return
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", f"{TINY_CLASS}|The number of unique classes is greater than")
+        yield
 
 
 def seeded_sampler(template: RandomUnderSampler, seed: int) -> RandomUnderSampler:

@@ -15,7 +15,7 @@ from sklearn.utils.class_weight import compute_class_weight
 from .._params import BOOLEAN, CALLABLE, MAPPING, NONE, integer, number, one_of
 from ..pipeline import Pipeline
 from ..under_sampling import RandomUnderSampler
-from ._draws import class_sizes, member_pipelines, seeded_sampler, under_sample
+from ._draws import class_sizes, member_pipelines, one_warning_for_a_tiny_class, seeded_sampler, under_sample
 from ._members import (
     ENSEMBLE_RULES,
     FRACTION,
@@ -30,6 +30,11 @@ from ._out_of_bag import prepare_out_of_bag, score_out_of_bag
 from ._seeds import restarted
 from ._training import Array, Training, read_training
 from ._trees import grow
+
+_TREE_PARAMETERS = (
+    *("criterion", "max_depth", "min_samples_split", "min_samples_leaf", "min_weight_fraction_leaf"),
+    *("max_features", "max_leaf_nodes", "min_impurity_decrease", "ccp_alpha", "monotonic_cst"),
+)
 
 
 class BalancedRandomForestClassifier(RandomForestClassifier):
@@ -192,7 +197,10 @@ class BalancedRandomForestClassifier(RandomForestClassifier):
             sampling_strategy=self.sampling_strategy, replacement=self.replacement
         )
         # The forest's rules cover the trees' parameters.
-        with config_context(skip_parameter_validation=True):
+        with (
+            config_context(skip_parameter_validation=True),
+            one_warning_for_a_tiny_class(self.sampling_strategy, labels),
+        ):
             grown = fit_members(self, lambda pair: self._tree_job(data, targets, *pair), seeds, threads=True)
         add_members(self, grown, "estimators_", "samplers_", "_seen_rows")
         if self.oob_score:
@@ -211,8 +219,8 @@ class BalancedRandomForestClassifier(RandomForestClassifier):
         return factors[codes] if data.weights is None else factors[codes] * data.weights
 
     def _tree_job(self, data: Training, targets: dict[int, int], tree_seed: int, sampler_seed: int) -> Job:
-        parameters = {name: getattr(self, name) for name in self.estimator_params}
-        tree = DecisionTreeClassifier(**parameters | {"random_state": tree_seed})
+        parameters = {name: getattr(self, name) for name in _TREE_PARAMETERS}
+        tree = DecisionTreeClassifier(**parameters, random_state=tree_seed)
         sampler = seeded_sampler(self.base_sampler_, sampler_seed)
         rows = seen = under_sample(sampler, data.labels, targets, self.n_features_in_)
         codes, weights = data.codes_of(rows), data.weights_of(rows)

@@ -51,6 +51,16 @@ def fit_classifier(classifier: Any, X: Any, y: Array, weights: Array | None) -> 
     return classifier
 
 
+def class_shares(member: Any, X: Any, n_classes: int) -> Array:
+    """A member's probabilities, or else its vote. It knows the classes by position, and may lack some."""
+    shares = np.zeros((X.shape[0], n_classes))
+    if hasattr(member, "predict_proba"):
+        shares[:, member.classes_] = member.predict_proba(X)
+    else:
+        shares[np.arange(len(shares)), member.predict(X)] = 1
+    return shares
+
+
 def new_seeds(ensemble: Any, labels: Labels, per_member: int) -> list[list[int]]:
     """Seeds for the members still to fit. A warm start continues where a single fit would be."""
     kept = len(getattr(ensemble, "estimators_", ())) if ensemble.warm_start else 0

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import accuracy_score
 
-from ._training import Array, Training
+from ._members import class_shares
+from ._training import Array, Training, columns_of, rows_of
 
 
 def prepare_out_of_bag(ensemble: Any) -> None:
@@ -27,11 +28,10 @@ def score_out_of_bag(
         unseen = np.flatnonzero(np.bincount(seen, minlength=len(votes)) == 0)
         if not len(unseen):
             continue
-        X = data.X[unseen] if columns is None else data.X[unseen][:, columns]
-        if hasattr(member, "predict_proba"):
-            votes[np.ix_(unseen, member.classes_)] += member.predict_proba(X)
-        else:
-            votes[unseen, member.predict(X)] += 1
+        X = rows_of(data.X, unseen)
+        votes[unseen] += class_shares(
+            member, X if columns is None else columns_of(X, columns), votes.shape[1]
+        )
     totals = votes.sum(axis=1, keepdims=True)
     scored = np.flatnonzero(totals)
     if len(scored) < len(votes):

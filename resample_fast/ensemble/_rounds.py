@@ -1,14 +1,16 @@
 """The rounds of BalanceCascade (Liu, Wu and Zhou, 2009), for its classifier and its sampler."""
 
+import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..exceptions import ResamplingWarning
 from ._members import fit_classifier
 from ._samme import NothingToBoostError
 from ._seeds import seeded_clone
-from ._training import Array, Training
+from ._training import Array, Training, rows_of
 
 
 class Round(NamedTuple):
@@ -48,12 +50,18 @@ def cascade(data: Training, template: Any, rounds: int, stream: np.random.Random
         rows = np.concatenate([drawn, rare] if minority == 1 else [rare, drawn])
         learner = seeded_clone(template, stream)
         try:
-            fit_classifier(learner, data.X[rows], data.labels_of(rows), data.weights_of(rows))
+            fit_classifier(learner, rows_of(data.X, rows), data.labels_of(rows), data.weights_of(rows))
         except NothingToBoostError:
             if number == 1:
                 raise
-            return  # the rows that remain look just like the minority
-        scores = class_score(learner, data.X[pool], minority)
+            warnings.warn(
+                f"The cascade ends after {number - 1} of {rounds} rounds: the majority rows that remain "
+                "cannot be told from the minority.",
+                ResamplingWarning,
+                stacklevel=2,
+            )
+            return
+        scores = class_score(learner, rows_of(data.X, pool), minority)
         # Counted from the starting size, so that rounding never leaves too few rows for the next round.
         hardest, threshold = _highest(scores, max(1, round(start * rate**number)), stream)
         yield Round(rows, learner, threshold, len(pool))

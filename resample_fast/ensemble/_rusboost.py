@@ -1,6 +1,8 @@
 """RUSBoost."""
 
 import warnings
+from collections import deque
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -12,12 +14,15 @@ from sklearn.utils import check_random_state
 from .._params import number, one_of
 from ..pipeline import Pipeline
 from ..under_sampling import RandomUnderSampler
-from ._draws import class_sizes, member_pipelines, seeded_sampler, under_sample
+from ._draws import class_sizes, member_pipelines, one_warning_for_a_tiny_class, seeded_sampler, under_sample
 from ._members import ENSEMBLE_RULES, fit_classifier
 from ._samme import boost
 from ._seeds import next_seed, seeded_clone
-from ._training import Array, read_training, require_weight_support
+from ._training import Array, read_rows_to_predict, read_training, require_weight_support, rows_of
 from ._trees import is_plain_tree, predict_codes, tree_ready
+
+# With 10, weak data still fails in the first round for one seed in 70. More than 20 gain little.
+_DRAWS_PER_ROUND = 20
 
 
 class RUSBoostClassifier(AdaBoostClassifier):
@@ -30,7 +35,8 @@ class RUSBoostClassifier(AdaBoostClassifier):
     estimator : classifier, default=None
         The classifier of each round, which must take ``sample_weight``; None is a tree of depth 1.
     n_estimators : int, default=50
-        The most rounds. Boosting stops at a round that is perfect, or no better than chance.
+        The most rounds. Boosting stops at a perfect round. One that is no better than chance is drawn
+        again, and after 20 such draws boosting stops with a warning.
     learning_rate : float, default=1.0
         The factor on each round's weight.
     algorithm : str, default="deprecated"
@@ -104,7 +110,7 @@ class RUSBoostClassifier(AdaBoostClassifier):
         -------
         self
         """
-        data = read_training(self, X, y, sample_weight, finite=True)
+        data = read_training(self, X, y, sample_weight, finite=True, keep_frame=True)
         if self.algorithm != "deprecated":
             message = (
                 "The `algorithm` parameter is deprecated in 0.12 and will be removed: SAMME always applies."
@@ -126,14 +132,30 @@ class RUSBoostClassifier(AdaBoostClassifier):
             classifier = seeded_clone(self.estimator_, stream)
             sampler = seeded_sampler(self.base_sampler_, next_seed(stream))
             rows = under_sample(sampler, labels, targets, self.n_features_in_)
-            fit_classifier(classifier, data.X[rows], data.labels_of(rows), weights[rows])
+            fit_classifier(classifier, rows_of(data.X, rows), data.labels_of(rows), weights[rows])
             if ready is not None:
                 return (classifier, sampler), predict_codes(classifier, ready) != labels.codes
             return (classifier, sampler), classifier.predict(data.X) != labels.values()
 
         weights = np.ones(data.X.shape[0]) if data.weights is None else data.weights
-        self.estimators_, self.samplers_ = map(list, zip(*boost(self, weights, train, _reweigh), strict=True))
+        with one_warning_for_a_tiny_class(self.sampling_strategy, labels):
+            rounds = boost(self, weights, train, _reweigh, _DRAWS_PER_ROUND)
+        self.estimators_, self.samplers_ = map(list, zip(*rounds, strict=True))
         return self
+
+    def staged_decision_function(self, X: Any) -> Iterator[Array]:
+        """Yield :meth:`decision_function` as it stands after each round."""
+        X = read_rows_to_predict(self, X, finite=True)
+        votes = np.zeros((X.shape[0], self.n_classes_))
+        totals = np.cumsum(self.estimator_weights_)
+        for member, weight, total in zip(self.estimators_, self.estimator_weights_, totals, strict=False):
+            is_chosen = member.predict(X)[:, None] == self.classes_
+            votes += np.where(is_chosen, weight, -weight / (self.n_classes_ - 1))
+            yield (votes[:, 1] - votes[:, 0] if self.n_classes_ == 2 else votes) / total
+
+    def decision_function(self, X: Any) -> Array:
+        """The rounds' weighted vote: one value a row for two classes, else one for each class."""
+        return deque(self.staged_decision_function(X), maxlen=1).pop()
 
     @property
     def pipelines_(self) -> list[Pipeline]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..exceptions import ResamplingWarning
 from ._training import Array
 
 
@@ -18,12 +19,14 @@ def boost(
     weights: Array,
     train: Callable[[Array], tuple[Any, Array]],
     reweigh: Callable[[Array, Array, float], Array],
+    attempts: int = 1,
 ) -> list[Any]:
     """Return the members, and set the booster's ``estimator_weights_`` and ``estimator_errors_``.
 
     ``train(weights)`` gives a member and a mask of the rows it gets wrong. ``reweigh(weights, wrong, say)``
     multiplies those rows' weights by ``exp(say)``. It is the caller's because scikit-learn and
     imbalanced-learn round that product differently, and the last bit decides between tied splits.
+    A round that is no better than chance is trained up to ``attempts`` times before boosting stops.
     """
     rounds, n_classes = booster.n_estimators, booster.n_classes_
     says = booster.estimator_weights_ = np.zeros(rounds)
@@ -34,9 +37,19 @@ def boost(
     members: list[Any] = []
     for number in range(rounds):
         weights = np.maximum(weights / total, floor)
-        member, wrong = train(weights)
-        error = (weights * wrong).sum() / weights.sum()
-        if error >= 1 - 1 / n_classes:
+        for _ in range(attempts):
+            member, wrong = train(weights)
+            error = (weights * wrong).sum() / weights.sum()
+            if error < 1 - 1 / n_classes:
+                break
+        else:
+            if members and attempts > 1:
+                warnings.warn(
+                    f"Boosting stopped after {number} of {rounds} rounds: {attempts} draws in a row did no "
+                    "better than chance. Use a stronger estimator, or lower learning_rate.",
+                    ResamplingWarning,
+                    stacklevel=3,
+                )
             break
         members.append(member)
         errors[number] = error

@@ -114,6 +114,18 @@ class StumpBoostClassifier(AdaBoostClassifier):
         "random_state": RANDOM_STATE,
     }
 
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        n_estimators: int = 50,
+        learning_rate: float = 1.0,
+        random_state: Any = None,
+    ) -> None:
+        super().__init__(
+            estimator, n_estimators=n_estimators, learning_rate=learning_rate, random_state=random_state
+        )
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Boost on (X, y)."""
         self.__dict__.pop("estimators_", None)
@@ -166,6 +178,9 @@ def accelerated(classifier: Any) -> Any:
     """The classifier that members are cloned from. None means AdaBoost."""
     if classifier is None:
         return StumpBoostClassifier()
-    if type(classifier) is AdaBoostClassifier and classifier.estimator is None:
-        return StumpBoostClassifier(**classifier.get_params(deep=False))
-    return classifier
+    if type(classifier) is not AdaBoostClassifier:
+        return classifier
+    given = classifier.get_params(deep=False)
+    known = {name: given[name] for name in StumpBoostClassifier._parameter_rules}
+    # Any other setting, from whichever release of scikit-learn, is one that our boosting would ignore.
+    return StumpBoostClassifier(**known) if given == AdaBoostClassifier(**known).get_params() else classifier

@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state
 
 from .._labels import Labels
 from .._params import BOOLEAN, NONE, RANDOM_STATE, integer
-from .._strategy import UNDER, resolve
+from .._strategy import UNDER, resolve, warn_of_tiny_class
 from ..under_sampling._random import draw_rows
 from ._members import CLASSIFIER
 from ._rounds import cascade, require_two_classes
@@ -42,7 +42,7 @@ class BaseSubsetSampler(BaseEstimator, ABC):
         -------
         iterator of ndarray
         """
-        return self._subsets(read_training(self, X, y))
+        return self._subsets(read_training(self, X, y, keep_frame=True))
 
     def fit_resample(self, X: Any, y: Any) -> tuple[Any, Array]:
         """Return the subsets, stacked on a first axis.
@@ -60,9 +60,10 @@ class BaseSubsetSampler(BaseEstimator, ABC):
             For sparse X, a list of CSR matrices. To keep a data frame, index it with :meth:`split`.
         y_subsets : ndarray of shape (n_subsets, n_rows)
         """
-        data = read_training(self, X, y)
+        data = read_training(self, X, y, keep_frame=True)
         rows = self.sample_indices_ = np.stack(list(self._subsets(data)))
-        return [data.X[subset] for subset in rows] if issparse(data.X) else data.X[rows], data.labels_of(rows)
+        X_subsets = [data.X[subset] for subset in rows] if issparse(data.X) else np.asarray(data.X)[rows]
+        return X_subsets, data.labels_of(rows)
 
 
 class EasyEnsemble(BaseSubsetSampler):
@@ -119,6 +120,7 @@ class EasyEnsemble(BaseSubsetSampler):
     def _subsets(self, data: Training) -> Iterator[Array]:
         labels, stream = data.labels, check_random_state(self.random_state)
         targets = resolve("not minority", labels, UNDER)
+        warn_of_tiny_class("not minority", labels)
         scarcest = min(targets, key=lambda code: labels.counts[code])
         room = int(labels.counts[scarcest] // targets[scarcest])
         count = self.n_subsets or room

@@ -1,20 +1,25 @@
 """The training data of an ensemble, validated once for all its members."""
 
+from collections import Counter
 from typing import Any, NamedTuple
 
+import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils import Tags, check_array, get_tags
-from sklearn.utils.validation import has_fit_parameter, validate_data
+from sklearn.utils import Tags, check_array, check_consistent_length, column_or_1d, get_tags
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
+from .._containers import read
+from .._containers.columns import Kind
 from .._labels import Labels
 from .._params import check_params
+from .._take import take_rows
 
 Array = NDArray[Any]
 
 
 class Training(NamedTuple):
-    X: Any  # an array or a CSR matrix, in the caller's dtype
+    X: Any  # an array or a CSR matrix in the caller's dtype, or the caller's own frame
     labels: Labels
     weights: Array | None
 
@@ -28,16 +33,69 @@ class Training(NamedTuple):
         return None if self.weights is None else self.weights[rows]
 
 
+def is_frame(X: Any) -> bool:
+    return nw.dependencies.is_into_dataframe(X)
+
+
+def _has_more_than_numbers(X: Any) -> bool:
+    """Whether X is a frame that would lose its meaning as an array, as a category of integers does."""
+    if not is_frame(X) or all(getattr(dtype, "kind", "O") in "biuf" for dtype in getattr(X, "dtypes", "O")):
+        return False
+    return any(column.kind not in (Kind.NUMBER, Kind.BOOL) for column in read(X).columns())
+
+
+def rows_of(X: Any, rows: Array) -> Any:
+    return take_rows(X, rows) if is_frame(X) else X[rows]
+
+
+def columns_of(X: Any, columns: Array) -> Any:
+    if np.array_equal(columns, np.arange(X.shape[1])):
+        return X
+    if not is_frame(X):
+        return X[:, columns]
+    frame, drawn, chosen = nw.from_native(X, eager_only=True), Counter[int](), []
+    for place in columns.tolist():
+        drawn[place] += 1
+        # Drawn with replacement, a column may come again, and its name may not.
+        chosen.append(nw.nth(place) if drawn[place] == 1 else nw.nth(place).name.suffix(f"__{drawn[place]}"))
+    return frame.select(chosen).to_native()
+
+
 def read_training(
-    ensemble: Any, X: Any, y: Any, sample_weight: Any = None, *, dtype: Any = None, finite: bool | str = False
+    ensemble: Any,
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    *,
+    dtype: Any = None,
+    finite: bool | str = False,
+    keep_frame: bool = False,
 ) -> Training:
-    """Check the ensemble's parameters and its input. By default the members judge X's values."""
+    """Check the ensemble's parameters and its input. By default the members judge X's values.
+
+    With ``keep_frame``, a frame of more than numbers stays as it is, and `read_rows_to_predict` follows suit.
+    """
     check_params(ensemble)
-    X, y = validate_data(ensemble, X, y, accept_sparse="csr", dtype=dtype, ensure_all_finite=finite)
+    if keep_frame:
+        ensemble._members_take_frames = _has_more_than_numbers(X)
+    if keep_frame and ensemble._members_take_frames:
+        validate_data(ensemble, X, y, skip_check_array=True)
+        y = column_or_1d(y, warn=True)
+        check_consistent_length(X, y)
+    else:
+        X, y = validate_data(ensemble, X, y, accept_sparse="csr", dtype=dtype, ensure_all_finite=finite)
     labels = Labels.read(y)
     if len(labels.classes) < 2:
         raise ValueError(f"{type(ensemble).__name__} needs at least 2 classes, but y has 1 class.")
     return Training(X, labels, None if sample_weight is None else _read_weights(sample_weight, len(y)))
+
+
+def read_rows_to_predict(ensemble: Any, X: Any, finite: bool = False) -> Any:
+    """X in the form that the members were fitted on."""
+    check_is_fitted(ensemble)
+    if getattr(ensemble, "_members_take_frames", False) and is_frame(X):
+        return validate_data(ensemble, X, reset=False, skip_check_array=True)
+    return validate_data(ensemble, X, accept_sparse="csr", dtype=None, ensure_all_finite=finite, reset=False)
 
 
 def _read_weights(sample_weight: Any, rows: int) -> Array:

@@ -11,7 +11,7 @@ from .._docs import shared_entries
 from .._draws import generator_for
 from .._labels import Labels
 from .._params import NEIGHBORS, NONE, has_methods, number, one_of
-from .._plan import Keep, Part, Plan
+from .._plan import Keep, Part, Plan, checked_rows
 from .._rows import RowSource
 from .._search.neighborhoods import Neighborhoods
 from .._searching import check_enough
@@ -222,7 +222,7 @@ class SVMSMOTE(_BorderSMOTE):
                 "`svm_estimator` is required to exposed a `support_` fitted attribute. "
                 f"{type(svm).__name__} has none: use a support vector machine such as SVC."
             )
-        return svm.support_.astype(np.int64)
+        return checked_rows(svm.support_, rows.n_rows, f"{type(svm).__name__}.support_")
 
     def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
         generator, around = generator_for(self.random_state), self._around(rows, labels, targets)

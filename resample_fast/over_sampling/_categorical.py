@@ -117,6 +117,7 @@ class SMOTENC(CategoricalSMOTE):
     """
 
     _parameter_rules = {**CategoricalSMOTE._parameter_rules, "categorical_features": one_of("auto") | COLUMNS}
+    _remedy_for_text = "list it in categorical_features"
 
     def __init__(
         self,
@@ -160,11 +161,15 @@ class SMOTENC(CategoricalSMOTE):
         _check_mixed(data.shape[1] - len(places), len(places))
         self.categorical_features_ = np.array(places)
         self.continuous_features_ = np.setdiff1d(np.arange(data.shape[1]), places)
-        if isinstance(data, SparseData):
-            layout = Layout(self.continuous_features_.tolist(), places, data.numeric_rows(1).dtype)
-            categories = [data.column(place) for place in places]
-        else:
-            layout, categories = numeric_layout(data.columns(), places), [data.columns()[p] for p in places]
+        with self._suggesting_remedy():
+            if isinstance(data, SparseData):
+                layout = Layout(self.continuous_features_.tolist(), places, data.numeric_rows(1).dtype)
+                categories = [data.column(place) for place in places]
+            else:
+                layout, categories = (
+                    numeric_layout(data.columns(), places),
+                    [data.columns()[p] for p in places],
+                )
         layout.codes, width = self._encode(categories)
         if width and width != (levels := sum(map(len, self.categorical_encoder_.categories_))):
             raise ValueError(

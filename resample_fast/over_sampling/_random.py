@@ -60,8 +60,8 @@ class RandomOverSampler(BaseOverSampler):
         if self.shrinkage is None:
             return UnreadRows(data.shape[0], data.row_bytes())
         try:
-            if len(data.shape) > 2:
-                raise ValueError(f"X has {len(data.shape)} dimensions.")
+            if len(data.shape) != 2:
+                raise ValueError(f"X has {len(data.shape)} dimensions, not 2.")
             return super()._read_rows(data)
         except ValueError as error:
             message = f"When shrinkage is not None, X needs to contain only numerical columns, but {error}"
@@ -106,10 +106,15 @@ class RandomOverSampler(BaseOverSampler):
 def deviations(rows: RowSource, members: Array) -> Array:
     """The standard deviation of each numeric column over these rows."""
     numbers = rows.take(members)[:, : rows.metric.numeric]
-    if not rows.is_sparse:
-        return np.std(
-            np.ascontiguousarray(numbers, np.float32 if numbers.dtype == np.float16 else None), axis=0
-        )
+    with np.errstate(over="ignore", invalid="ignore"):
+        # In the rows' own precision, as in imbalanced-learn, unless their squares overflow there.
+        found = _deviations(numbers.astype(np.float32) if numbers.dtype == np.float16 else numbers)
+        return found if np.isfinite(found).all() else _deviations(numbers.astype(np.float64))
+
+
+def _deviations(numbers: Any) -> Array:
+    if isinstance(numbers, np.ndarray):
+        return np.std(np.ascontiguousarray(numbers), axis=0)
     from sklearn.utils.sparsefuncs import mean_variance_axis
 
     return np.sqrt(mean_variance_axis(numbers, axis=0)[1])

@@ -107,6 +107,8 @@ class SMOTE(BaseSMOTE):
     array([900, 900])
     """
 
+    _remedy_for_text = "use SMOTENC"
+
     def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
         grown = (self._grow(rows, labels, code, count) for code, count in targets.items() if count)
         return Plan([Keep(rows.everything), *grown])

@@ -8,7 +8,7 @@ import numpy as np
 from .._labels import Labels
 from .._plan import Keep, Plan
 from .._rows import RowSource
-from .._strategy import CLEAN, RULES, UNDER
+from .._strategy import CLEAN, RULES, UNDER, warn_of_tiny_class
 from ..base import BaseSampler, Targets
 from ..exceptions import ResamplingWarning
 from ..kernels.jit import Array
@@ -40,6 +40,11 @@ class BaseUnderSampler(BaseSampler):
 
     _sampling_type = UNDER
     _parameter_rules = {"sampling_strategy": RULES[UNDER]}
+
+    def _resolve(self, labels: Labels) -> Targets:
+        targets = super()._resolve(labels)
+        warn_of_tiny_class(self.sampling_strategy, labels)
+        return targets
 
 
 class BaseCleaningSampler(BaseSampler):

@@ -93,7 +93,7 @@ def test_the_summary_names_a_path_that_can_be_opened(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("sampler", [SMOTENC(["ZIP"]), SMOTEENN(smote=SMOTENC(["ZIP"]))], ids=repr)
 def test_smotenc_names_its_categories_as_the_options_do(tmp_path, sampler):
-    rows = [f"{row},{['1.10', '1.1', 'none'][row % 3]},{row // 30}" for row in range(40)]
+    rows = [f"{row / 2},{['1.10', '1.1', 'none'][row % 3]},{row // 30}" for row in range(40)]
     (tmp_path / "in.csv").write_text("\n".join(["x,zip,label", *rows]))
     summary = resample_file(tmp_path / "in.csv", tmp_path / "out.csv", target="label", sampler=sampler)
     assert summary.columns["zip"] == ("category", "text")

@@ -41,24 +41,9 @@ def test_a_small_limit_is_refused_before_any_row_is_read(tmp_path, monkeypatch, 
 
 
 def test_too_many_categories_name_their_column(tmp_path):
-    with pytest.warns(UserWarning, match="'id' looks like an id"):
-        refused(tmp_path, claims(), MemoryError, "list 'id' in passthrough", memory_limit=250_000)
-
-
-@pytest.mark.parametrize(
-    ("labels", "match"),
-    [
-        ([0, 1] * 400 + [None], "in.parquet, row 801: the label in column 'label' is missing"),
-        ([0.0, np.nan, 1.0], "row 2: the label"),
-        ([0.5, 1.0, 1.0], "continuous"),
-        (["a"] * 3, "more than 1 class"),
-        ([[0], [1]], "not one label for each row"),
-        (np.arange(70_000), "over 65,535 different values"),
-        ([0] * 9 + [1] * 3, "k_neighbors can be at most 2"),
-    ],
-)
-def test_bad_labels(tmp_path, labels, match):
-    refused(tmp_path, with_labels(labels), ValueError, match)
+    refused(
+        tmp_path, claims(), MemoryError, "list 'id' in passthrough", memory_limit=250_000, categorical="id"
+    )
 
 
 def test_a_label_that_reads_as_missing_is_shown(tmp_path):

@@ -10,6 +10,7 @@ from resample_fast import combine
 from resample_fast import over_sampling as over
 from resample_fast import under_sampling as under
 from resample_fast._containers import read
+from resample_fast._containers.roles import Decision, ListedColumns, Role
 from resample_fast._containers.table_space import PIECE, table_layout
 from resample_fast._files import open_source
 from resample_fast.batch import resample_file
@@ -105,9 +106,9 @@ def test_statistics_of_several_pieces_have_the_same_bits(tmp_path):
     pq.write_table(pa.table({**features, "label": np.arange(rows) % 2}), tmp_path / "in.parquet", 50_001)
     source = open_source(tmp_path / "in.parquet", target="label")
     source.batch_rows = 9_999
-    space = FileSpace(source, None, (), (), threads=2)
+    space = FileSpace(source, None, ListedColumns(), threads=2)
     space.measure(source.batches(), True, Budget(2_000_000 + 8 * PIECE, 0), source.batches)
-    expected = table_layout(read(pa.table(features)).columns(), [0, 1, 2], [], True, 1)
+    expected = table_layout(read(pa.table(features)).columns(), [Decision(Role.NUMBER)] * 3, True, 1)
     assert (space.layout.scales, space.layout.fills) == (expected.scales, expected.fills)
 
 

@@ -1,3 +1,4 @@
+import shlex
 import subprocess
 import sys
 
@@ -105,10 +106,10 @@ def test_csv_flags(tmp_path):
 
 
 def test_a_warning_is_one_line(tmp_path, capsys):
-    saved(tmp_path, claims())
-    assert resample() == 0
+    saved(tmp_path, numeric(400).set_column(6, "label", [[1] + [0] * 399]))
+    assert resample("--method random-under") == 0
     (line,) = capsys.readouterr().err.splitlines()
-    assert line.startswith("resample-fast: warning: column 'id' looks like an id")
+    assert line.startswith("resample-fast: warning: Under-sampling shrinks classes of up to 399 rows to 1")
 
 
 @pytest.mark.parametrize(
@@ -184,3 +185,10 @@ def test_demo_needs_no_extra():
     assert ["SMOTE", "212", "/", "357", "357", "/", "357"] in [
         row.split()[:7] for row in result.stdout.splitlines()
     ]
+    assert '-m pip install ".[files]"' in result.stdout.splitlines()[-2]
+
+
+def test_the_command_that_the_demo_suggests_works(capsys):
+    assert main(["demo", "--rows", "1000"]) == 0
+    pyarrow.csv.write_csv(numeric(400).rename_columns({"label": "COLUMN"}), "IN.csv")
+    assert subprocess.run(shlex.split(capsys.readouterr().out.splitlines()[-1])).returncode == 0

@@ -4,7 +4,6 @@ import datetime
 import tracemalloc
 from decimal import Decimal
 
-import imblearn.over_sampling
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -16,7 +15,6 @@ from sklearn.base import clone
 from resample_fast import FunctionSampler, combine
 from resample_fast import over_sampling as over
 from resample_fast import under_sampling as under
-from resample_fast.exceptions import ResamplingWarning
 from resample_fast.tables import TableSampler
 from tests.data import overlapping, real_path
 
@@ -150,12 +148,6 @@ def test_a_listed_number_is_a_category():
     assert set(out["zip"]) == {0, 1000, 2000}
 
 
-@pytest.mark.parametrize("name", PASSED)
-def test_an_unlisted_id_is_named(name):
-    with pytest.warns(ResamplingWarning, match=f"column '{name}' looks like an id"):
-        TableSampler(over.SMOTE()).fit_resample(claims()[[name, "amount"]], y)
-
-
 @pytest.mark.parametrize(
     ("sampler", "change", "error", "message"),
     [
@@ -172,7 +164,6 @@ def test_refusals(sampler, change, error, message):
 
 
 @pytest.mark.parametrize("sampler", [TableSampler(over.SMOTE()), over.SMOTENC("auto")], ids=repr)
-@pytest.mark.filterwarnings("ignore:.*looks like an id")
 def test_memory_does_not_grow_with_the_levels(sampler):
     def peak_beyond_the_output(levels):
         rng = np.random.default_rng(0)
@@ -220,8 +211,9 @@ def test_an_int_that_names_a_column_means_that_column():
 
 
 def test_a_foreign_sampler_that_changes_rows_is_refused():
+    theirs = pytest.importorskip("imblearn.over_sampling")
     with pytest.raises(TypeError, match="does not say where its rows come from"):
-        TableSampler(imblearn.over_sampling.RandomOverSampler(shrinkage=1)).fit_resample(NUMBERS, y)
+        TableSampler(theirs.RandomOverSampler(shrinkage=1)).fit_resample(NUMBERS, y)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import config_context
 from sklearn.base import clone
-from sklearn.ensemble import AdaBoostClassifier
+from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import recall_score
 from sklearn.model_selection import cross_validate
@@ -24,6 +24,7 @@ from resample_fast.ensemble import (
     EasyEnsembleClassifier,
     RUSBoostClassifier,
 )
+from resample_fast.exceptions import ResamplingWarning
 from resample_fast.over_sampling import SMOTE
 from resample_fast.tables import TableSampler
 from resample_fast.under_sampling import NearMiss
@@ -166,8 +167,93 @@ def test_a_bag_may_hold_more_rows_than_an_over_sampler_is_asked_for():
 def test_an_overridden_strategy_warns():
     with pytest.warns(UserWarning, match="sampling_strategy=0.5 is ignored, as TableSampler"):
         fitted(BAGGING, sampler=TableSampler(SMOTE()), sampling_strategy=0.5)
-    with pytest.warns(UserWarning, match="ensemble's sampling_strategy='auto' applies"):
-        fitted(BAGGING, sampler=SMOTE(sampling_strategy=0.5))
+    with pytest.warns(UserWarning, match="ensemble's sampling_strategy=0.8 applies"):
+        fitted(BAGGING, sampler=SMOTE(sampling_strategy=0.5), sampling_strategy=0.8)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"sampler": SMOTE(sampling_strategy={1: 100})},
+        {"sampler": TableSampler(SMOTE(sampling_strategy={1: 100}))},
+        {"sampler": SMOTE(), "sampling_strategy": lambda y: {1: 100}},
+    ],
+)
+def test_a_strategy_names_the_callers_labels_wherever_it_is_set(options):
+    model = fitted(BAGGING, y=2 - Y, estimator=Recorder(), **options)  # label 1 has position 0
+    assert [np.sum(member[-1].seen_[1] == 0) for member in model.estimators_] == [100] * 4
+
+
+class FrameRecorder(Recorder):
+    def predict(self, X):
+        assert list(X.dtypes) == list(self.seen_[0].dtypes)
+        return super().predict(X)
+
+    def predict_proba(self, X):
+        assert list(X.dtypes) == list(self.seen_[0].dtypes)
+        return super().predict_proba(X)
+
+
+def with_a_category():
+    frame = pd.DataFrame(X).add_prefix("c")
+    return frame.assign(shop=pd.Categorical(np.arange(len(Y)) % 3 * 10), row=np.arange(len(Y)))
+
+
+@each(BAGGING, EASY, RUSBOOST, CASCADE)
+def test_members_get_a_frames_own_rows_and_dtypes(model):
+    frame = with_a_category()
+    model = fitted(model, frame, estimator=FrameRecorder(max_depth=3))
+    for member in model.estimators_:
+        seen = getattr(member, "steps", [(None, member)])[-1][1].seen_[0]
+        pd.testing.assert_frame_equal(seen, frame.iloc[seen["row"]].reset_index(drop=True))
+    as_numbers = fitted(model, frame.to_numpy(float), estimator=Recorder(max_depth=3))
+    assert_allclose(model.predict_proba(frame), as_numbers.predict_proba(frame.to_numpy(float)))
+
+
+@pytest.mark.filterwarnings("ignore:Some inputs do not have OOB")
+def test_a_bag_of_a_frames_columns_may_repeat_one():
+    frame, options = with_a_category(), {"bootstrap_features": True, "oob_score": True}
+    model = fitted(BAGGING, frame, estimator=FrameRecorder(), **options)
+    as_numbers = fitted(BAGGING, frame.to_numpy(float), estimator=Recorder(), **options)
+    assert_allclose(model.predict_proba(frame), as_numbers.predict_proba(frame.to_numpy(float)))
+    assert model.oob_score_ == as_numbers.oob_score_
+
+
+def test_an_over_sampler_in_a_bag_invents_no_level():
+    model = fitted(BAGGING, with_a_category(), estimator=Recorder(), sampler=SMOTE())
+    assert set(model.estimators_[0][-1].seen_[0]["shop"]) == {0, 10, 20}
+
+
+@each(FOREST, BAGGING, EASY, RUSBOOST, clone(BAGGING).set_params(sampler=NearMiss(n_neighbors=1)))
+def test_a_tiny_class_is_named_once(model):
+    y = np.r_[np.arange(4999) % 25, 77]
+    X = y[:, None] + np.random.RandomState(0).randn(len(y), 3)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        fitted(model, X, y, **({"bootstrap": False} if hasattr(model, "sampler") else {}))
+    (message,) = [str(each.message) for each in caught if "Boosting stopped" not in str(each.message)]
+    assert "class 77" in message and "sampling_strategy" in message
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_rusboost_draws_a_useless_round_again_and_says_when_it_stops(seed):
+    X, y = np.random.RandomState(seed).randn(1040, 5), np.repeat([0, 1], [1000, 40])
+    with pytest.warns(ResamplingWarning, match=r"Boosting stopped after \d+ of 50 rounds"):
+        model = RUSBoostClassifier(random_state=seed).fit(X + 0.5 * y[:, None], y)
+    assert (model.estimator_errors_[: len(model.estimators_)] < 0.5).all()
+
+
+@pytest.mark.parametrize("y", [Y, np.arange(len(Y)) % 3 * Y], ids=["binary", "multiclass"])
+def test_we_predict_what_scikit_learns_classes_would_from_our_members(y):
+    boosted, bagged = (
+        fitted(RUSBOOST, y=y),
+        fitted(BAGGING, y=y, estimator=LogisticRegression(), max_features=4),
+    )
+    assert_allclose(
+        boosted.decision_function(X), AdaBoostClassifier.decision_function(boosted, X), atol=1e-15
+    )
+    for method in ("predict_proba", "predict_log_proba", "decision_function"):
+        assert_allclose(getattr(bagged, method)(X), getattr(BaggingClassifier, method)(bagged, X))
 
 
 def test_out_of_bag_rows_are_unseen():

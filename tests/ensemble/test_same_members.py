@@ -33,6 +33,12 @@ def both(name, X, y, fit_params=None, **params):
 
 def assert_same_predictions(ours, theirs, X):
     assert_array_equal(ours.classes_, theirs.classes_)
+    if len(ours.estimators_) > len(theirs.estimators_):
+        # imbalanced-learn's RUSBoost stopped at a useless round, where ours drew again and went on.
+        assert isinstance(ours, ensemble.RUSBoostClassifier)
+        stages = list(ours.staged_predict_proba(X))
+        assert_allclose(stages[len(theirs.estimators_) - 1], theirs.predict_proba(X), atol=1e-12)
+        return
     assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=1e-12)
 
 
@@ -92,7 +98,9 @@ def test_weights_and_draws(name):
     X, y = overlapping()
     ours, theirs = both(name, X, y, {"sample_weight": np.random.RandomState(0).rand(len(y))})
     assert_same_predictions(ours, theirs, X)
-    for our_sampler, their_sampler in zip(ours.samplers_, theirs.samplers_, strict=True):
+    for our_sampler, their_sampler in zip(
+        ours.samplers_[: len(theirs.samplers_)], theirs.samplers_, strict=True
+    ):
         assert_array_equal(our_sampler.sample_indices_, their_sampler.sample_indices_)
         assert our_sampler.sampling_strategy_ == their_sampler.sampling_strategy_
 

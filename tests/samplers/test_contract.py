@@ -7,7 +7,6 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from imblearn.utils import estimator_checks as imblearn_checks
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import clone
@@ -65,6 +64,7 @@ def test_scikit_learn_conventions(sampler):
 
 @pytest.mark.parametrize("sampler", [*NAMED, FunctionSampler(), SAMPLERS[-1]], ids=name_of)
 def test_imbalanced_learn_checks(sampler, monkeypatch):
+    imblearn_checks = pytest.importorskip("imblearn.utils.estimator_checks")
     # Some of the checks assert nothing unless they recognise the base class.
     for base in (BaseOverSampler, BaseUnderSampler, BaseCleaningSampler):
         monkeypatch.setattr(imblearn_checks, base.__name__, base)

@@ -4,7 +4,6 @@ import pickle
 import re
 from unittest import mock
 
-import imblearn.over_sampling
 import numpy as np
 import pandas as pd
 import pytest
@@ -93,9 +92,11 @@ def test_kmeans_smote_offers_a_threshold_that_works():
     )
 
 
-@pytest.mark.parametrize("smote", [ADASYN(), RandomOverSampler(), imblearn.over_sampling.SMOTE()], ids=repr)
+@pytest.mark.parametrize("smote", [ADASYN(), RandomOverSampler(), "imbalanced-learn's"], ids=repr)
 @pytest.mark.parametrize(("cls", "cleaner"), [(SMOTEENN, EditedNearestNeighbours), (SMOTETomek, TomekLinks)])
 def test_a_combination_is_its_two_steps(smote, cls, cleaner):
+    if isinstance(smote, str):
+        smote = pytest.importorskip("imblearn.over_sampling").SMOTE()
     expected = cleaner(sampling_strategy="all").fit_resample(
         *smote.set_params(random_state=0).fit_resample(X, y)
     )

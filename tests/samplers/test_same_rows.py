@@ -1,7 +1,5 @@
 """Same seed, same rows as imbalanced-learn, bit for bit."""
 
-import importlib
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -50,9 +48,7 @@ BINARY, MULTICLASS = (0.85, 0.15), (0.25, 0.65, 0.1)
 
 
 def find(package, name):
-    modules = (
-        importlib.import_module(f"{package}.{m}") for m in ("over_sampling", "under_sampling", "combine")
-    )
+    modules = (pytest.importorskip(f"{package}.{m}") for m in ("over_sampling", "under_sampling", "combine"))
     return next(getattr(module, name) for module in modules if hasattr(module, name))
 
 

@@ -1,7 +1,5 @@
 import pickle
 
-import imblearn.over_sampling
-import imblearn.under_sampling
 import numpy as np
 import pytest
 import sklearn.neighbors
@@ -54,14 +52,16 @@ def test_too_many_neighbors():
 
 
 @pytest.mark.parametrize(
-    ("cls", "params", "name", "k"),
+    ("sampler", "params", "name", "k"),
     [
-        (imblearn.over_sampling.SMOTE, {"random_state": 0}, "k_neighbors", 6),
-        (imblearn.over_sampling.ADASYN, {"random_state": 0}, "n_neighbors", 6),
-        (imblearn.under_sampling.EditedNearestNeighbours, {}, "n_neighbors", 4),
-        (imblearn.under_sampling.NearMiss, {"version": 2}, "n_neighbors", 3),
+        ("over_sampling.SMOTE", {"random_state": 0}, "k_neighbors", 6),
+        ("over_sampling.ADASYN", {"random_state": 0}, "n_neighbors", 6),
+        ("under_sampling.EditedNearestNeighbours", {}, "n_neighbors", 4),
+        ("under_sampling.NearMiss", {"version": 2}, "n_neighbors", 3),
     ],
 )
-def test_inside_imbalanced_learn(cls, params, name, k):
+def test_inside_imbalanced_learn(sampler, params, name, k):
+    module, _, title = sampler.partition(".")
+    cls = getattr(pytest.importorskip(f"imblearn.{module}"), title)
     with_ours = cls(**params, **{name: NearestNeighbors(k)})
     assert_array_equal(with_ours.fit_resample(X, y)[0], cls(**params).fit_resample(X, y)[0])
