@@ -2,7 +2,7 @@
 
 python -m bench.cuda_search [peers] [sampler] [scaling]
 
-`peers` needs PyTorch. Every time includes the transfers to and from the card.
+`peers` needs PyTorch. Every time includes the transfers to and from the GPU.
 """
 
 import argparse
@@ -11,7 +11,7 @@ from functools import partial
 
 import numpy as np
 
-from resample_fast._threads import run_tasks, thread_count
+from resample_fast._core.threads import run_tasks, thread_count
 from resample_fast.combine import SMOTEENN
 from resample_fast.neighbors import NearestNeighbors
 
@@ -52,7 +52,7 @@ def with_torch(X):
 
 def peers():
     for run in (all_pairs, with_torch):
-        run(noise(100_000, 32))  # compiles, and starts the card
+        run(noise(100_000, 32))  # compiles, and starts the GPU
     for rows, columns in [(1_000_000, 32), (500_000, 128), (200_000, 768)]:
         X = noise(rows, columns)
         (ours, found), (theirs, _) = timed(all_pairs, X, repeats=3), timed(with_torch, X)
@@ -66,10 +66,10 @@ def peers():
 def sampler(rows=2_000_000):
     X, y = Made(rows, 64).load()
     SMOTEENN(search="cuda").fit_resample(X[:100_000], y[:100_000])  # compiles
-    ours, on_card = timed(SMOTEENN(random_state=0, search="cuda").fit_resample, X, y)
+    ours, on_gpu = timed(SMOTEENN(random_state=0, search="cuda").fit_resample, X, y)
     print(f"SMOTEENN on {rows} x 64: {ours:.1f} s", flush=True)
     theirs, on_cpu = timed(SMOTEENN(random_state=0).fit_resample, X, y)
-    same = all(map(np.array_equal, on_card, on_cpu))
+    same = all(map(np.array_equal, on_gpu, on_cpu))
     print(f"{thread_count(None)} threads alone: {theirs:.1f} s, {theirs / ours:.1f}x; the same rows: {same}")
 
 

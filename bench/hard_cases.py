@@ -13,8 +13,8 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 
-from resample_fast._search.neighborhoods import Neighborhoods
 from resample_fast.combine import SMOTEENN
+from resample_fast.neighbors._voters import Voters
 from resample_fast.over_sampling import ADASYN, SMOTE, RandomOverSampler
 from resample_fast.tables import TableSampler
 from resample_fast.under_sampling import EditedNearestNeighbours, NearMiss, RandomUnderSampler, TomekLinks
@@ -69,7 +69,7 @@ def shortcuts():
         X, y = rng.normal(size=(rows, columns)), rng.random(rows) < share
         ratios = []
         for cleaner in (*CLEANERS, EditedNearestNeighbours(sampling_strategy="all", kind_sel="mode")):
-            with mock.patch.object(Neighborhoods, "_probe", return_value=False):
+            with mock.patch.object(Voters, "_probe", return_value=False):
                 full = seconds(cleaner, X, y)
             ratios.append(seconds(cleaner, X, y) / full)
         show(f"ENN, Tomek, mode over full search, noise {rows} x {columns}, {share:.0%}", *ratios)

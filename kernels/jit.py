@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
-from numpy.typing import NDArray
+import numpy as np
 
-from .cache import enable_cache
+from resample_fast.kernels.cache import enable_cache
 
-Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so reference counting is off: it costs time both to compile and to run.
@@ -19,7 +18,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_n
 
 def _fingerprint() -> str:
     digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())  # type: ignore[attr-defined]
-    for path in sorted(Path(__file__).parent.glob("*.py")):
+    for path in sorted(Path(__file__).parent.rglob("*.py")):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:12]
 
@@ -41,7 +40,7 @@ def inline(function: Function) -> Function:
     return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)  # type: ignore[call-overload]
 
 
-def card_kernel(function: Function) -> Any:
+def gpu_kernel(function: Function) -> Any:
     """`kernel`, for a GPU."""
     from numba import cuda
 
@@ -51,14 +50,11 @@ def card_kernel(function: Function) -> Any:
     return dispatcher
 
 
-def card_inline(function: Function) -> Function:
+def gpu_inline(function: Function) -> Function:
     from numba import cuda
 
-    return cuda.jit(device=True)(function)  # type: ignore[no-any-return]
+    return cuda.jit(device=True)(function)
 
 
-def frozen(array: Array) -> Array:
-    """A read-only view, so that writable and read-only inputs share one compiled signature."""
-    view = array.view()
-    view.flags.writeable = False
-    return view
+# An unsigned index spares Numba its test for a negative one.
+unsigned = np.uint64

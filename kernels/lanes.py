@@ -11,7 +11,19 @@ from llvmlite import ir
 from numba.core import types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from .codegen import AVX512, I1, I16, I32, I64, address, call, fold, indices, intrinsic, splat
+from resample_fast.kernels.codegen import (
+    AVX512,
+    I1,
+    I16,
+    I32,
+    I64,
+    address,
+    call,
+    fold,
+    indices,
+    intrinsic,
+    splat,
+)
 
 WIDTH = 8
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
@@ -28,7 +40,7 @@ LANES = Lanes("Lanes")
 @register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _VECTOR)
+        super().__init__(manager, kind, _VECTOR)  # type: ignore[no-untyped-call]
 
 
 def _define_operator(function: Any, instruction: str) -> None:

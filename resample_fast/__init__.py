@@ -3,7 +3,11 @@
 import importlib
 from typing import Any
 
+from resample_fast import _migration
+
 __version__ = "0.1.0"
+
+_migration.install()
 
 _SUBMODULES = (
     "base",
@@ -14,11 +18,13 @@ _SUBMODULES = (
     "ensemble",
     "evaluation",
     "exceptions",
+    "extend",
     "metrics",
     "model_selection",
     "neighbors",
     "over_sampling",
     "pipeline",
+    "provenance",
     "tables",
     "under_sampling",
     "utils",

@@ -1,26 +1,31 @@
 """Over-sampling followed by cleaning."""
 
 import warnings
-from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
-from ._containers import Data, read
-from ._docs import shared_entries
-from ._labels import Labels
-from ._params import NONE, SEARCH_RULES, has_methods
-from ._plan import Plan
-from ._provenance import Provenance
-from ._rows import RowSource
-from ._searching import SearchingMixin
-from ._strategy import OVER
-from .base import BaseSampler, Targets, can_plan, make_plan
-from .exceptions import ResamplingWarning
-from .over_sampling import SMOTE
-from .over_sampling._categorical import CategoricalSMOTE
-from .over_sampling.base import BaseOverSampler
-from .under_sampling import EditedNearestNeighbours, TomekLinks
+from resample_fast._core.docs import shared_entries
+from resample_fast._core.needs import Needs
+from resample_fast._core.params import NONE, SEARCH_RULES, has_methods
+from resample_fast._core.routes import Route
+from resample_fast._core.types import ClassSizes, Container, Estimator, RandomStateLike, SamplingStrategy
+from resample_fast._data.containers import Data, read
+from resample_fast._data.feature_space import FeatureSpace
+from resample_fast._data.labels import Labels
+from resample_fast._data.row_sources import RowSource
+from resample_fast._data.strategy import OVER, require_classes
+from resample_fast._data.targets import Target
+from resample_fast._plan.plan import Plan
+from resample_fast.base import BaseSampler
+from resample_fast.base._inspect import can_plan, make_plan, needs_of
+from resample_fast.exceptions import ResamplingWarning
+from resample_fast.neighbors._options import SearchingMixin
+from resample_fast.over_sampling import SMOTE
+from resample_fast.over_sampling._categorical import CategoricalSMOTE
+from resample_fast.over_sampling.base import BaseOverSampler
+from resample_fast.provenance import Provenance
+from resample_fast.under_sampling import EditedNearestNeighbours, TomekLinks
 
 __all__ = ["SMOTEENN", "SMOTETomek"]
 
@@ -33,27 +38,33 @@ class _GrowThenClean(SearchingMixin, BaseSampler):
     _remedy_for_text = "pass smote=SMOTENC(...)"
     _cleaner_name: str
     _default_cleaner: type
-    smote: Any
-    random_state: Any
+    smote: Estimator
+    random_state: RandomStateLike
 
-    def _validate_estimator(self) -> None:
+    @property
+    def needs(self) -> Needs:
+        return Needs(categories=needs_of(self.smote).categories)
+
+    def _steps(self) -> dict[str, Estimator]:
         smote, cleaner = self.smote, getattr(self, self._cleaner_name)
         if smote is None:
             smote = SMOTE(sampling_strategy=self.sampling_strategy, random_state=self.random_state)
         else:
             smote = clone(smote)
         cleaner = self._default_cleaner(sampling_strategy="all") if cleaner is None else clone(cleaner)
-        self.smote_ = self._pass_options(smote)
-        setattr(self, f"{self._cleaner_name}_", self._pass_options(cleaner))
+        return {"smote": self._pass_options(smote), self._cleaner_name: self._pass_options(cleaner)}
+
+    def _validate_estimator(self) -> None:
+        for name, step in self._steps().items():
+            setattr(self, f"{name}_", step)
 
     @property
-    def _cleaner(self) -> Any:
+    def _cleaner(self) -> Estimator:
         return getattr(self, f"{self._cleaner_name}_")
 
-    def _resolve(self, labels: Labels) -> Targets:
-        """The steps have the targets; as in imbalanced-learn, the attribute just repeats the argument."""
-        if len(labels.classes) < 2:
-            super()._resolve(labels)
+    def _resolve(self, labels: Labels) -> ClassSizes:
+        """The steps resolve their own. As in imbalanced-learn, the attribute just repeats the argument."""
+        require_classes(labels)
         outer, inner = self.sampling_strategy, getattr(self.smote, "sampling_strategy", None)
         if self.smote is not None and outer not in ("auto", inner):
             warnings.warn(
@@ -70,42 +81,44 @@ class _GrowThenClean(SearchingMixin, BaseSampler):
         own_code = type(self)._fit_resample is _GrowThenClean._fit_resample
         return own_code and all(step is None or can_plan(step) for step in steps)
 
-    def _fit_resample(self, X: Any, y: Any) -> Any:
+    def _fit_resample(self, X: Container, y: Container) -> tuple[Container, ...]:
         self._validate_estimator()
-        return self._cleaner.fit_resample(*self.smote_.fit_resample(X, y))
+        X_out, y_out = self._cleaner.fit_resample(*self.smote_.fit_resample(X, y))
+        return X_out, y_out
 
-    def _read_rows(self, data: Data) -> RowSource:
-        categorical = isinstance(self.smote, CategoricalSMOTE)
-        return clone(self.smote)._read_rows(data) if categorical else super()._read_rows(data)
+    def _feature_space(self, data: Data) -> FeatureSpace | None:
+        if not isinstance(self.smote, CategoricalSMOTE):
+            return super()._feature_space(data)
+        self._validate_estimator()
+        smote: CategoricalSMOTE = self.smote_
+        return smote._feature_space(data)
 
-    def _cleaned(self, grown: Plan, rows: RowSource, labels: Labels) -> Plan:
-        cleaning = make_plan(self._cleaner, rows, labels.after(grown))
+    def _cleaned(self, grown: Plan, rows: RowSource, target: Target) -> Plan:
+        cleaning = make_plan(self._cleaner, rows, Target(target.labels.after(grown)))
         if cleaning.is_synthetic:
             raise ValueError(
                 f"{self._cleaner_name} must only choose rows, but {self._cleaner} makes new ones."
             )
         return grown.then(cleaning)
 
-    def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
-        grown = make_plan(self.smote_, rows, labels)
-        return self._cleaned(grown, rows.after(grown, self._threads()), labels)
+    def _plan(self, rows: RowSource, target: Target, sizes: ClassSizes) -> Plan:
+        grown = make_plan(self.smote_, rows, target)
+        return self._cleaned(grown, rows.after(grown, self._threads()), target)
 
-    def _plan_data(self, data: Data, labels: Labels) -> Plan:
+    def _plan_table(self, data: Data, space: FeatureSpace | None, target: Target) -> Plan:
         if not isinstance(self.smote, CategoricalSMOTE):
-            return super()._plan_data(data, labels)
-        self._resolve(labels)
-        self._validate_estimator()
-        rows, threads = self.smote_._read_rows(data), self._threads()
-        grown = make_plan(self.smote_, rows, labels)
+            return super()._plan_table(data, space, target)
+        self._resolve(target.labels)
+        rows, threads = self._rows(data, space), self._threads()
+        grown = make_plan(self.smote_, rows, target)
         try:  # where every category is a number, imbalanced-learn's cleaner sees those numbers
-            space = read(data.write(grown, threads)).numeric_rows(threads)
+            grown_rows = read(data.write(grown, space, threads)).numeric_rows(threads)
         except ValueError:
             spread = np.median([*getattr(self.smote_, "median_std_", {}).values()] or 0)
-            space = rows.after(grown, threads).with_metric(
-                rows.metric._replace(penalty=float(spread**2) or 1.0)
-            )
-        plan = self._cleaned(grown, space, labels)
-        self.provenance_ = Provenance(plan, len(labels))
+            metric = rows.metric._replace(penalty=float(spread**2) or 1.0)
+            grown_rows = rows.after(grown, threads).with_metric(metric)
+        plan = self._cleaned(grown, grown_rows, target)
+        self.provenance_ = Provenance(plan, rows.n_rows)
         return plan
 
 
@@ -145,12 +158,12 @@ class SMOTEENN(_GrowThenClean):
     def __init__(
         self,
         *,
-        sampling_strategy: Any = "auto",
-        random_state: Any = None,
-        smote: Any = None,
-        enn: Any = None,
+        sampling_strategy: SamplingStrategy = "auto",
+        random_state: RandomStateLike = None,
+        smote: Estimator | None = None,
+        enn: Estimator | None = None,
         n_jobs: int | None = None,
-        search: str = "exact",
+        search: Route = "exact",
         verbose: bool = False,
     ) -> None:
         super().__init__(sampling_strategy)
@@ -196,12 +209,12 @@ class SMOTETomek(_GrowThenClean):
     def __init__(
         self,
         *,
-        sampling_strategy: Any = "auto",
-        random_state: Any = None,
-        smote: Any = None,
-        tomek: Any = None,
+        sampling_strategy: SamplingStrategy = "auto",
+        random_state: RandomStateLike = None,
+        smote: Estimator | None = None,
+        tomek: Estimator | None = None,
         n_jobs: int | None = None,
-        search: str = "exact",
+        search: Route = "exact",
         verbose: bool = False,
     ) -> None:
         super().__init__(sampling_strategy)

@@ -2,14 +2,14 @@
 
 import warnings
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator, PredefinedSplit, cross_val_predict
 from sklearn.utils import column_or_1d
 from sklearn.utils.multiclass import type_of_target
 
-from ._params import check_params, has_methods, integer
+from resample_fast._core.params import check_params, has_methods, integer
+from resample_fast._core.types import Container, Estimator, Label
 
 __all__ = ["InstanceHardnessCV"]
 
@@ -39,12 +39,14 @@ class InstanceHardnessCV(BaseCrossValidator):
 
     _parameter_rules = {"estimator": has_methods("fit", "predict_proba"), "n_splits": integer(2)}
 
-    def __init__(self, estimator: Any, *, n_splits: int = 5, pos_label: Any = None) -> None:
+    def __init__(self, estimator: Estimator, *, n_splits: int = 5, pos_label: Label = None) -> None:
         self.estimator = estimator
         self.n_splits = n_splits
         self.pos_label = pos_label
 
-    def split(self, X: Any, y: Any, groups: Any = None) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def split(
+        self, X: Container, y: Container, groups: Container | None = None
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield the training and test row numbers of each fold. ``groups`` is ignored."""
         check_params(self)
         if groups is not None:
@@ -61,6 +63,8 @@ class InstanceHardnessCV(BaseCrossValidator):
         rank = np.lexsort((probabilities[:, column], class_of_row)).argsort()
         yield from PredefinedSplit(rank % self.n_splits).split()
 
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+    def get_n_splits(
+        self, X: Container | None = None, y: Container | None = None, groups: Container | None = None
+    ) -> int:
         """The number of folds."""
         return self.n_splits

@@ -8,16 +8,20 @@ from functools import wraps
 from typing import Any, Self
 
 import numpy as np
+from joblib import Memory
+from numpy.typing import ArrayLike
 from sklearn import get_config, pipeline
 from sklearn.base import clone
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_memory
 
-from . import _routing  # noqa: F401
-from ._params import BOOLEAN, NONE, check_params, has_methods, instance
-from ._provenance import declared_rows
-from ._take import count_rows, take_rows
+from resample_fast._core import routing  # noqa: F401
+from resample_fast._core.params import BOOLEAN, NONE, check_params, has_methods, instance
+from resample_fast._core.saving import VersionedEstimator
+from resample_fast._core.types import Container, Estimator
+from resample_fast._data.take import count_rows, take_rows
+from resample_fast.provenance import declared_rows
 
 __all__ = ["Pipeline", "make_pipeline"]
 
@@ -30,11 +34,11 @@ _Calls = dict[str, dict[str, Any]]
 _Slot = tuple[dict[str, Any], str]
 
 
-def _is_skipped(step: Any) -> bool:
+def _is_skipped(step: Estimator) -> bool:
     return step is None or (isinstance(step, str) and step == "passthrough")
 
 
-def _resamples(step: Any) -> bool:
+def _resamples(step: Estimator) -> bool:
     """Whether the step is a sampler, or a pipeline that holds one."""
     if isinstance(step, pipeline.Pipeline):
         return any(_resamples(inner) for _, inner in step.steps)
@@ -49,7 +53,7 @@ class _Predictor(pipeline.Pipeline):
 
 
 def without_samplers(steps: Sequence[tuple[str, Any]]) -> _Predictor:
-    def strip(step: Any) -> Any:
+    def strip(step: Estimator) -> Estimator:
         if not _resamples(step):
             return step
         return without_samplers(step.steps) if isinstance(step, pipeline.Pipeline) else "passthrough"
@@ -61,13 +65,13 @@ def _skipping_samplers(method: str) -> Any:
     """scikit-learn's own ``method``, run on the steps that are not samplers."""
 
     def is_available(self: "Pipeline") -> bool:
-        # Else a plain scikit-learn pipeline would take us for a transformer, and silently not resample.
+        # Otherwise a plain scikit-learn pipeline would take us for a transformer, and silently not resample.
         if method == "transform" and hasattr(self.steps[-1][1], "fit_resample"):
             return hasattr(self.steps[-1][1], "transform")
         return bool(getattr(without_samplers(self.steps), method))
 
     @wraps(getattr(pipeline.Pipeline, method))
-    def call(self: "Pipeline", *args: Any, **params: Any) -> Any:
+    def call(self: "Pipeline", *args: Any, **params: object) -> Any:
         result = getattr(without_samplers(self.steps), method)(*args, **params)
         if not self.__sklearn_is_fitted__():
             message = f"This Pipeline instance is not fitted yet. Call fit before {method}."
@@ -85,7 +89,9 @@ def _last_step_has(*methods: str, or_is_skipped: bool = False) -> Callable[["Pip
     return check
 
 
-def _fit_step(step: Any, X: Any, y: Any, calls: _Calls) -> tuple[Any, Any, Any]:
+def _fit_step(
+    step: Estimator, X: Container, y: Container, calls: _Calls
+) -> tuple[Estimator, Container, Container]:
     """Fit one step. It is returned with its output, so that a cache hit restores both."""
     for method, params in calls.items():
         output = (
@@ -94,7 +100,7 @@ def _fit_step(step: Any, X: Any, y: Any, calls: _Calls) -> tuple[Any, Any, Any]:
     return (step, *output) if "fit_resample" in calls else (step, output, y)
 
 
-def _source_rows(sampler: Any, y_before: Any, y_after: Any) -> np.ndarray | None:
+def _source_rows(sampler: Estimator, y_before: Container, y_after: Container) -> np.ndarray | None:
     """For each row that a fitted sampler gave, the input row it came from. None if that is unknown."""
     if (provenance := getattr(sampler, "provenance_", None)) is not None:
         return provenance.source if len(provenance) == count_rows(y_after) else None
@@ -104,7 +110,9 @@ def _source_rows(sampler: Any, y_before: Any, y_after: Any) -> np.ndarray | None
     return np.arange(len(y_after)) if y_after is not None and np.array_equal(y_before, y_after) else None
 
 
-def _follow_rows(slots: list[_Slot], sampler: Any, n_rows: int | None, y_before: Any, y_after: Any) -> None:
+def _follow_rows(
+    slots: list[_Slot], sampler: Estimator, n_rows: int | None, y_before: Container, y_after: Container
+) -> None:
     """Resample those waiting fit parameters that have one value for each of the sampler's input rows."""
     aligned = [(params, key) for params, key in slots if n_rows and count_rows(params[key]) == n_rows]
     if not aligned:
@@ -120,7 +128,7 @@ def _follow_rows(slots: list[_Slot], sampler: Any, n_rows: int | None, y_before:
         params[key] = take_rows(params[key], rows)
 
 
-class Pipeline(pipeline.Pipeline):
+class Pipeline(VersionedEstimator, pipeline.Pipeline):
     """A chain of transformers and samplers, with a final estimator.
 
     Samplers act while fitting and are skipped when predicting, so that test data is never resampled.
@@ -164,7 +172,7 @@ class Pipeline(pipeline.Pipeline):
         steps: list[tuple[str, Any]],
         *,
         transform_input: Sequence[str] | None = None,
-        memory: Any = None,
+        memory: Memory | str | None = None,
         verbose: bool = False,
     ) -> None:
         # Our own signature, because scikit-learn's defaults change between its releases.
@@ -179,7 +187,7 @@ class Pipeline(pipeline.Pipeline):
     transform = _skipping_samplers("transform")
     inverse_transform = _skipping_samplers("inverse_transform")
 
-    def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
+    def fit(self, X: Container, y: Container | None = None, **params: object) -> Self:
         """Fit each step on the output of the one before.
 
         Name a fit parameter ``step__parameter``, or by its requested name if metadata routing is on.
@@ -188,17 +196,19 @@ class Pipeline(pipeline.Pipeline):
         return self
 
     @available_if(_last_step_has("fit_transform", "transform", or_is_skipped=True))
-    def fit_transform(self, X: Any, y: Any = None, **params: Any) -> Any:
+    def fit_transform(self, X: Container, y: Container | None = None, **params: object) -> Container:
         """Fit, and return the last step's transform of the resampled rows."""
         return self._fit_steps("fit_transform", X, y, params)[0]
 
     @available_if(_last_step_has("fit_predict"))
-    def fit_predict(self, X: Any, y: Any = None, **params: Any) -> Any:
+    def fit_predict(self, X: Container, y: Container | None = None, **params: object) -> Container:
         """Fit, and return the last step's predictions for the resampled rows."""
         return self._fit_steps("fit_predict", X, y, params)[0]
 
     @available_if(_last_step_has("fit_resample", or_is_skipped=True))
-    def fit_resample(self, X: Any, y: Any = None, **params: Any) -> tuple[Any, Any]:
+    def fit_resample(
+        self, X: Container, y: Container | None = None, **params: object
+    ) -> tuple[Container, Container]:
         """Fit, and return X and y as they leave the last step."""
         return self._fit_steps("fit_resample", X, y, params)
 
@@ -207,7 +217,7 @@ class Pipeline(pipeline.Pipeline):
         without_samplers(self.steps).set_output(transform=transform)
         return self
 
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
         """The names of the columns that leave the last step."""
         names = without_samplers(self.steps).get_feature_names_out(input_features)
         # With samplers alone, no step has named the columns.
@@ -329,12 +339,12 @@ class Pipeline(pipeline.Pipeline):
     def _fit_steps(
         self,
         caller: str,
-        X: Any,
-        y: Any,
+        X: Container,
+        y: Container,
         params: dict[str, Any],
         outer: Sequence[_Slot] = (),
-        memory: Any = None,
-    ) -> tuple[Any, Any]:
+        memory: Memory | str | None = None,
+    ) -> tuple[Container, Container]:
         """Fit every step, and return the last one's output with the labels.
 
         A pipeline that encloses this one passes its waiting fit parameters as ``outer``, and its ``memory``.
@@ -358,8 +368,13 @@ class Pipeline(pipeline.Pipeline):
 
 
 def _advance(
-    step: Any, X: Any, y: Any, call: _Calls, waiting: list[_Slot], memory: Any
-) -> tuple[Any, Any, Any]:
+    step: Estimator,
+    X: Container,
+    y: Container,
+    call: _Calls,
+    waiting: list[_Slot],
+    memory: Memory | str | None,
+) -> tuple[Estimator, Container, Container]:
     """Fit one step, through the cache if there is one, and keep the waiting fit parameters aligned."""
     cache = check_memory(memory)
     if getattr(cache, "location", True) is not None:
@@ -374,7 +389,10 @@ def _advance(
 
 
 def make_pipeline(
-    *steps: Any, memory: Any = None, transform_input: list[str] | None = None, verbose: bool = False
+    *steps: Estimator,
+    memory: Memory | str | None = None,
+    transform_input: list[str] | None = None,
+    verbose: bool = False,
 ) -> Pipeline:
     """Build a :class:`Pipeline` whose steps are named after their classes, in lower case.
 

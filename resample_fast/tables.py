@@ -1,20 +1,21 @@
 """Any sampler on any table."""
 
-from typing import Any
-
 from sklearn.base import clone
 from sklearn.utils import Tags
 
-from ._containers import Data
-from ._containers.arrays import SparseData
-from ._containers.roles import Decision, ListedColumns, Role, assign_roles
-from ._containers.table_space import table_layout
-from ._labels import Labels
-from ._params import BOOLEAN, COLUMNS, has_methods, instance, one_of
-from ._plan import Plan
-from ._rows import RowSource
-from ._threads import thread_count
-from .base import BaseSampler, Targets, make_plan
+from resample_fast._core.params import BOOLEAN, COLUMNS, has_methods, instance, one_of
+from resample_fast._core.threads import thread_count
+from resample_fast._core.types import ClassSizes, ColumnList, Container, Estimator
+from resample_fast._data.containers import Data
+from resample_fast._data.containers.arrays import SparseData
+from resample_fast._data.feature_space import FeatureSpace
+from resample_fast._data.roles import Decision, ListedColumns, Role, assign_roles
+from resample_fast._data.row_sources import RowSource
+from resample_fast._data.statistics import measure_table
+from resample_fast._data.targets import ClassTarget, Target, TargetKind, WritableTarget
+from resample_fast._plan.plan import Plan
+from resample_fast.base import BaseSampler
+from resample_fast.base._inspect import make_plan, needs_of, target_kind_of
 
 __all__ = ["TableSampler"]
 
@@ -77,15 +78,14 @@ class TableSampler(BaseSampler):
         "scale": BOOLEAN,
     }
     sampling_strategy = "auto"
-    numeric: Any = ()  # for pickles from before this parameter
 
     def __init__(
         self,
-        sampler: Any,
+        sampler: Estimator,
         *,
-        categorical: Any = "auto",
-        passthrough: Any = (),
-        numeric: Any = (),
+        categorical: ColumnList = "auto",
+        passthrough: ColumnList = (),
+        numeric: ColumnList = (),
         scale: bool = True,
     ) -> None:
         self.sampler = sampler
@@ -95,7 +95,7 @@ class TableSampler(BaseSampler):
         self.scale = scale
 
     @property
-    def _has_sample_indices(self) -> bool:  # type: ignore[override]
+    def _has_sample_indices(self) -> bool:
         return getattr(self.sampler, "_has_sample_indices", False)
 
     @property
@@ -105,20 +105,30 @@ class TableSampler(BaseSampler):
     def _threads(self) -> int:
         return thread_count(getattr(self.sampler, "n_jobs", None))
 
-    def _read_rows(self, data: Data) -> RowSource:
+    def _steps(self) -> dict[str, Estimator]:
+        return {"sampler": clone(self.sampler)}
+
+    def _read_target(self, y: Container) -> WritableTarget:
+        return self.sampler._read_target(y) if isinstance(self.sampler, BaseSampler) else ClassTarget(y)
+
+    def _target_kind(self) -> TargetKind:
+        return target_kind_of(self.sampler)
+
+    def _feature_space(self, data: Data) -> FeatureSpace:
         if isinstance(data, SparseData):
             raise TypeError(
                 "TableSampler takes tables, not sparse matrices: give those to the sampler itself."
             )
-        layout = table_layout(
-            data.columns(), self._assign_roles(data, data.shape[0]), self.scale, self._threads()
-        )
-        return data.rows_for(layout, self._threads())
+        decisions = self._assign_roles(data, data.shape[0])
+        statistics = measure_table(data.columns(), decisions, self._threads())
+        return FeatureSpace.from_statistics(decisions, statistics, self.scale)
 
     def _assign_roles(self, head: Data, n_rows: int) -> list[Decision]:
         categorical = () if isinstance(self.categorical, str) else self.categorical
         listed = ListedColumns(self.numeric, categorical, self.passthrough)
-        decisions = assign_roles(head.columns(), head.names, n_rows, listed, self.sampler)
+        decisions = assign_roles(
+            head.columns(), head.names, n_rows, listed, needs_of(self.sampler).categories
+        )
         named = [(column.name, decision) for column, decision in zip(head.columns(), decisions, strict=True)]
         self.numeric_columns_, self.categorical_columns_, self.passthrough_columns_ = (
             [name for name, decision in named if decision.role == role] for role in Role
@@ -126,9 +136,9 @@ class TableSampler(BaseSampler):
         self.inferred_columns_ = {name: decision.reason for name, decision in named if decision.reason}
         return decisions
 
-    def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
+    def _plan(self, rows: RowSource, target: Target, sizes: ClassSizes) -> Plan:
         self.sampler_ = clone(self.sampler)
-        plan = make_plan(self.sampler_, rows, labels)
+        plan = make_plan(self.sampler_, rows, target)
         self.sampling_strategy_ = getattr(self.sampler_, "sampling_strategy_", self.sampling_strategy)
         return plan
 

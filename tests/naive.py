@@ -27,12 +27,12 @@ def distances(A, B, numeric=None, penalty=0.0):
         )
 
 
-def ranked(D, queries, points, k, find_self=False):
+def ranked(D, queries, points, k, include_self=False):
     """Each query's k nearest points under the distance matrix D: by distance, then by row number."""
     points = np.sort(points)
     lists = []
     for query in queries:
-        others = points if find_self else points[points != query]
+        others = points if include_self else points[points != query]
         lists.append(others[np.argsort(D[query, others], kind="stable")[:k]])
     return np.array(lists, int).reshape(len(queries), -1)
 
@@ -101,7 +101,7 @@ def condensed(D, y, targets, k, seeds, seed, one_sided=False):
         chosen = list(members[generator.randint(0, len(members), seeds)])
         store = [*np.flatnonzero(y == minority(y)), *chosen]
         for row in np.setdiff1d(members, chosen):
-            if commonest(y[ranked(D, [row], store, k, find_self=True)[0]]) != label:
+            if commonest(y[ranked(D, [row], store, k, include_self=True)[0]]) != label:
                 chosen.append(row)
                 store += [] if one_sided else [row]
         kept += chosen
@@ -113,7 +113,7 @@ def near_miss(D, y, targets, version, k=3, pool_k=3):
     for label in np.unique(y):
         rows = np.flatnonzero(y == label)
         if label in targets:
-            rows = np.unique(ranked(D, few, rows, pool_k, find_self=True)) if version == 3 else rows
+            rows = np.unique(ranked(D, few, rows, pool_k, include_self=True)) if version == 3 else rows
             ascending = np.sqrt(np.sort(D[np.ix_(rows, few)], axis=1))
             scores = (ascending[:, -k:] if version == 2 else ascending[:, :k]).sum(axis=1)
             rows = rows[np.argsort(-scores if version == 3 else scores, kind="stable")[: len(few)]]

@@ -7,7 +7,9 @@ from dataclasses import replace
 
 import pytest
 
+from bench import cost_model
 from bench.suite import inputs, measures, routes, startup, workloads
+from resample_fast._core import costs
 
 
 @pytest.fixture(autouse=True)
@@ -54,3 +56,12 @@ def test_the_routes_run(name):
 
 def test_the_first_call_runs():
     assert subprocess.run([sys.executable, "-c", startup.QuickStartup().timeraw_first_call()]).returncode == 0
+
+
+def test_every_figure_of_the_cost_model_can_be_measured(monkeypatch):
+    measured = [name for names in cost_model.MEASUREMENTS for name in names]
+    assert sorted(measured) == [name for name in dir(costs) if name.isupper()]
+    monkeypatch.setattr(cost_model, "best_time", lambda run, budget: workloads.best_time(run, 1e-9))
+    for names, measure in cost_model.MEASUREMENTS.items():
+        if not names[0].startswith(("GPU", "GRAPH", "ROWS_FOR_FOREST")):  # these need a GPU, or take long
+            assert len(measure()) == len(names)

@@ -4,7 +4,7 @@ from numpy.testing import assert_array_equal
 from sklearn.linear_model import LogisticRegression
 
 from resample_fast.model_selection import InstanceHardnessCV
-from tests.data import overlapping
+from tests.sample_data import overlapping
 
 X, y = overlapping(200)
 

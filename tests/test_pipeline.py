@@ -19,7 +19,7 @@ from sklearn.preprocessing import StandardScaler
 from resample_fast.over_sampling import SMOTE, RandomOverSampler
 from resample_fast.pipeline import Pipeline, make_pipeline
 from resample_fast.under_sampling import RandomUnderSampler, TomekLinks
-from tests.data import overlapping
+from tests.sample_data import overlapping
 
 X, y = overlapping(200)
 WEIGHTS = np.linspace(1, 2, len(y))

@@ -6,7 +6,7 @@ try:
 except ImportError as error:
     raise ImportError('Files need the files extra: in a clone, run pip install ".[files]"') from error
 
-from ._api import resample_file
-from ._summary import ColumnSummary, Summary
+from resample_fast.batch._api import resample_file
+from resample_fast.batch._summary import ColumnSummary, Summary
 
 __all__ = ["ColumnSummary", "Summary", "resample_file"]

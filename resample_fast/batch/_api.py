@@ -4,15 +4,11 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 from os import PathLike
-from typing import Any
 
 import pyarrow as pa
 from sklearn.base import clone
 
-from .._containers.roles import ListedColumns
-from .._files import CsvOptions, check_destination, open_source, open_writer
-from .._files.names import user_path
-from .._params import (
+from resample_fast._core.params import (
     BOOLEAN,
     COLUMNS,
     NONE,
@@ -24,13 +20,18 @@ from .._params import (
     instance,
     integer,
 )
-from .._plan import Part
-from ..base import can_plan
-from ..tables import TableSampler
-from ._budget import whole_budget
-from ._job import Job
-from ._output import PROVENANCE, with_provenance
-from ._summary import Summary, counts_by_label
+from resample_fast._core.seeds import set_seeds
+from resample_fast._core.types import Estimator, RandomStateLike
+from resample_fast._data.roles import ListedColumns
+from resample_fast._plan.parts import Part
+from resample_fast.base._inspect import can_plan, needs_of, target_kind_of
+from resample_fast.batch._budget import whole_budget
+from resample_fast.batch._files import CsvOptions, check_destination, open_source, open_writer
+from resample_fast.batch._files.names import user_path
+from resample_fast.batch._job import FileJob
+from resample_fast.batch._output import PROVENANCE, with_provenance
+from resample_fast.batch._summary import Summary, counts_by_label
+from resample_fast.tables import TableSampler
 
 _TEXT = instance("a str", str)
 _PATH = instance("a path", str, PathLike)
@@ -46,7 +47,7 @@ def resample_file(
     destination: str | PathLike[str],
     *,
     target: str,
-    sampler: Any,
+    sampler: Estimator,
     categorical: str | Sequence[str] = (),
     passthrough: str | Sequence[str] = (),
     numeric: str | Sequence[str] = (),
@@ -54,7 +55,7 @@ def resample_file(
     memory_limit: int | str | None = None,
     provenance: bool = False,
     shuffle: bool = False,
-    random_state: Any = None,
+    random_state: RandomStateLike = None,
     scheduler: str | None = None,
     overwrite: bool = False,
     progress: bool = False,
@@ -156,23 +157,21 @@ def resample_file(
     sampler, budget = _prepared(sampler, random_state, progress), whole_budget(memory_limit)
     check_destination(destination, source, overwrite=overwrite)
     if scheduler is not None:
-        from .. import distributed  # noqa: F401 (a missing extra is reported before the first pass)
+        from resample_fast import distributed  # noqa: F401 (a missing extra is reported before the first pass)
     numeric, categorical, passthrough = (
         [v] if isinstance(v, str) else list(v) for v in (numeric, categorical, passthrough)
     )
-    own = _own_categories(sampler)
-    for columns in own.values():
-        categorical += filter(_TEXT.accepts, columns)  # so that a CSV's are read as labels, not as quantities
+    own = needs_of(sampler).categories
+    # Named to the reader too, so that a CSV's are read as labels and not as quantities.
+    named = [] if isinstance(own, str) else [key for key in own if isinstance(key, str)]
     table = open_source(
         source,
         target=target,
-        categorical=categorical,
+        categorical=categorical + named,
         passthrough=passthrough,
         csv=CsvOptions(separator, header, encoding, decimal, day_first),
     )
-    for parameter, columns in own.items():
-        sampler.set_params(**{parameter: [table.find_column(c) if _TEXT.accepts(c) else c for c in columns]})
-    job = Job(table, sampler, ListedColumns(numeric, categorical, passthrough), budget, progress)
+    job = FileJob(table, sampler, ListedColumns(numeric, categorical, passthrough), budget, progress)
     extra = PROVENANCE if provenance else ()
     with open_writer(destination, table, extra=extra, overwrite=overwrite) as write, ExitStack() as stack:
         labels = job.read_labels()
@@ -201,21 +200,13 @@ def resample_file(
     )
 
 
-def _own_categories(sampler: Any) -> dict[str, Any]:
-    """The columns that SMOTENC lists, alone or as a step, by the name of the parameter."""
-    return {
-        name: value
-        for name, value in sampler.get_params().items()
-        if name in ("categorical_features", "smote__categorical_features") and COLUMNS.accepts(value)
-    }
-
-
-def _prepared(sampler: Any, random_state: Any, progress: bool) -> Any:
+def _prepared(sampler: Estimator, random_state: RandomStateLike, progress: bool) -> Estimator:
     sampler = clone(sampler)
-    parameters = sampler.get_params()
+    if (kind := target_kind_of(sampler)) != "classes":
+        raise ValueError(f"A file's target must hold classes, but {type(sampler).__name__} takes {kind}.")
     if random_state is not None:
-        sampler.set_params(**{n: random_state for n in parameters if n.split("__")[-1] == "random_state"})
-    if progress and "verbose" in parameters:
+        set_seeds(sampler, lambda: random_state)
+    if progress and "verbose" in sampler.get_params():
         sampler.set_params(verbose=True)
     if can_plan(sampler):
         check_params(sampler)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import duckdb
 
-from .._files import Source
-from .._files.conventions import connect
-from .._memory import free_memory, used_memory
+from resample_fast._core.memory import free_memory, used_memory
+from resample_fast.batch._files import Source
+from resample_fast.batch._files.cell_formats import connect
 
 # Python, its libraries and Numba's compiler.
 FIXED_BYTES = 400_000_000

@@ -2,18 +2,18 @@
 
 import threading
 from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 
 import numpy as np
 import pyarrow as pa
 
-from .._files import RowStore
-from .._plan import RowSet
-from .._rows import RowSource
-from .._threads import run_tasks, slices
-from ..kernels.jit import Array
-from ._excerpt import Excerpt
-from ._space import FileSpace
+from resample_fast._core.threads import run_tasks, slices
+from resample_fast._core.types import Array
+from resample_fast._data.row_sources import RowSource
+from resample_fast._plan.row_sets import RowSet
+from resample_fast.batch._features import FileFeatures
+from resample_fast.batch._files import RowStore
+from resample_fast.batch._row_cache import RowCache
 
 _BYTES_AT_ONCE = 4 << 20
 
@@ -22,10 +22,14 @@ class _Matrix:
     """Unscaled rows, each stored as one value. They are read on first use, and spilled unless all fit."""
 
     def __init__(
-        self, space: FileSpace, read: Callable[[], Iterable[pa.RecordBatch]], n_rows: int, memory_bytes: int
+        self,
+        features: FileFeatures,
+        read: Callable[[], Iterable[pa.RecordBatch]],
+        n_rows: int,
+        memory_bytes: int,
     ) -> None:
-        self._space, self._read, self._dtype = space, read, space.unscaled_dtype
-        self._columns = len(space.numbers) + len(space.categories)
+        self._features, self._read, self._dtype = features, read, features.unscaled_dtype
+        self._columns = len(features.numbers) + len(features.categories)
         self._type = pa.binary(self._columns * self._dtype.itemsize)
         fits = n_rows * self._type.byte_width <= memory_bytes
         self.store = RowStore(pa.schema({"row": self._type}), memory_bytes if fits else 0)
@@ -34,15 +38,15 @@ class _Matrix:
     def _fill(self) -> None:
         with self._filling:
             for cells in () if self.store.num_rows else self._read():
-                buffer = pa.py_buffer(self._space.unscaled(cells))
+                buffer = pa.py_buffer(self._features.unscaled(cells))
                 rows = pa.Array.from_buffers(self._type, len(cells), [None, buffer])
                 self.store.append(pa.record_batch([rows], self.store.schema))
 
     def take(self, rows: RowSet, threads: int) -> Array:
         self._fill()
-        layout = self._space.layout
-        out = np.empty((len(rows), self._columns), layout.space_dtype)
-        scales = None if layout.scales is None else np.r_[layout.scales, np.ones(len(layout.categories))]
+        space = self._features.space
+        out = np.empty((len(rows), self._columns), space.dtype)
+        scales = None if space.scales is None else np.r_[space.scales, np.ones(len(space.categories))]
 
         def copy(some: slice) -> None:
             wanted, start = rows[some], some.start
@@ -69,27 +73,27 @@ class FileRows(RowSource, AbstractContextManager["FileRows"]):
 
     def __init__(
         self,
-        space: FileSpace,
+        features: FileFeatures,
         read: Callable[[], Iterable[pa.RecordBatch]],
         n_rows: int,
-        held: Excerpt,
+        held: RowCache,
         memory_bytes: int,
         block_rows: int,
         threads: int,
     ) -> None:
-        layout = space.layout
-        shape = (n_rows, len(layout.numbers) + len(layout.categories))
-        super().__init__(shape, layout.space_dtype, layout.metric, block_rows)
+        space = features.space
+        shape = (n_rows, space.n_columns)
+        super().__init__(shape, space.dtype, space.metric, block_rows)
         self._held, self._threads = held, threads
-        self._few = _Matrix(space, held.store.batches, held.store.num_rows, memory_bytes // 4)
-        self._all = _Matrix(space, read, n_rows, memory_bytes * 3 // 4)
+        self._few = _Matrix(features, held.store.batches, held.store.num_rows, memory_bytes // 4)
+        self._all = _Matrix(features, read, n_rows, memory_bytes * 3 // 4)
 
     def __exit__(self, *exception: object) -> None:
         self._few.store.close()
         self._all.store.close()
 
     def take(self, rows: RowSet) -> Array:
-        places = self._held.places(rows) if len(rows) <= self._held.store.num_rows else None
-        return (
-            self._all.take(rows, self._threads) if places is None else self._few.take(places, self._threads)
-        )
+        if len(rows) <= self._held.store.num_rows:
+            with suppress(KeyError):
+                return self._few.take(self._held.places(rows), self._threads)
+        return self._all.take(rows, self._threads)

@@ -3,42 +3,44 @@
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from sklearn.utils import check_random_state
 from tqdm.auto import tqdm
 
-from .._containers.roles import ListedColumns
-from .._containers.table_space import PIECE
-from .._draws import CHUNK
-from .._files import FileError, Source
-from .._labels import Labels
-from .._plan import Keep, Part, Plan
-from .._rows import DenseRows, RowSource, UnreadRows
-from .._threads import thread_count
-from ..base import make_plan
-from ._budget import Budget, fit_reader
-from ._demands import Demands
-from ._excerpt import Excerpt
-from ._file_rows import FileRows
-from ._levels import read_labels
-from ._output import output_rows
-from ._shuffle import Shuffler
-from ._space import FileSpace
-from ._summary import ColumnSummary
+from resample_fast._core.threads import thread_count
+from resample_fast._core.types import ColumnList, Estimator, RandomStateLike
+from resample_fast._data.labels import Labels
+from resample_fast._data.roles import ListedColumns
+from resample_fast._data.row_sources import DenseRows, RowSource, UnreadRows
+from resample_fast._data.statistics import PIECE
+from resample_fast._data.targets import Target
+from resample_fast._plan.parts import Part, copies_of
+from resample_fast._plan.plan import Plan
+from resample_fast._plan.streams import CHUNK
+from resample_fast.base._inspect import can_plan, make_plan, needs_of
+from resample_fast.batch._budget import Budget, fit_reader
+from resample_fast.batch._features import FileFeatures
+from resample_fast.batch._file_rows import FileRows
+from resample_fast.batch._files import FileError, Source
+from resample_fast.batch._levels import read_file_labels
+from resample_fast.batch._memory_model import MemoryModel
+from resample_fast.batch._output import output_rows
+from resample_fast.batch._row_cache import RowCache
+from resample_fast.batch._shuffle import Shuffler
+from resample_fast.batch._summary import ColumnSummary
 
 Emit = Callable[[pa.Table, Part], None]
 
 
-class Job:
+class FileJob:
     """One sampler on one file, within a budget."""
 
     def __init__(
         self,
         source: Source,
-        sampler: Any,
+        sampler: Estimator,
         listed: ListedColumns,
         budget: Budget,
         progress: bool,
@@ -49,29 +51,36 @@ class Job:
         self._writing_bytes = max(0, transit - max(source.buffer_bytes, transit // 2))
         self._threads = thread_count(getattr(sampler, "n_jobs", None))
         numeric, categorical, passed = (
-            {*map(source.find_column, names)} - {source.target} for names in listed
+            {source.find_column(str(name)) for name in names} - {source.target} for names in listed
         )
         self._passed = passed | ({*source.index_columns} - numeric - {source.target})
         categorical |= {*source.categorical_columns} - numeric - self._passed - {source.target}
         if len(source.schema) < 2:
             raise FileError(f"{source.path} has no column but the target: there is nothing to resample")
-        self._demands = Demands(sampler, len(source.schema) - len(self._passed) - 1)
-        self._demands.check(self._budget, source.num_rows)
+        self._model = MemoryModel(sampler, len(source.schema) - len(self._passed) - 1)
+        self._model.check(self._budget, source.num_rows)
         # Whole pieces need no copy to be measured, and whole chunks of random numbers are drawn only once.
         source.batch_rows = min(source.batch_rows, PIECE)
         self.batch_rows = min(2 * source.batch_rows, CHUNK)
-        self._space = None
-        if self._demands.reads_features:
+        self._features = None
+        if not can_plan(sampler) or sampler.needs.reads_features:
             listed = ListedColumns(sorted(numeric), sorted(categorical), sorted(self._passed))
-            self._space = FileSpace(source, sampler, listed, self._threads)
+            self._features = FileFeatures(source, self._own_categories(), listed, self._threads)
+
+    def _own_categories(self) -> ColumnList:
+        """The sampler's own list of categories, with each name as the file spells it."""
+        listed = needs_of(self._sampler).categories
+        if isinstance(listed, str):
+            return listed
+        return [self._source.find_column(key) if isinstance(key, str) else key for key in listed]
 
     def describe(self, name: str) -> ColumnSummary:
         read_as = self._source.describe(name)
         if name == self._source.target:
             return ColumnSummary("target", read_as)
-        if self._space is None:
+        if self._features is None:
             return ColumnSummary("passthrough" if name in self._passed else "copied", read_as)
-        role, reason, _ = self._space.decisions[name]
+        role, reason, _ = self._features.decisions[name]
         return ColumnSummary(role.value, f"{read_as} ({reason})" if reason else read_as)
 
     @contextmanager
@@ -90,34 +99,34 @@ class Job:
             for cells in self._source.batches(columns):
                 yield cells
                 advance(len(cells))
-        pa.default_memory_pool().release_unused()  # so that NumPy can have it
+        pa.default_memory_pool().release_unused()  # return Arrow's free memory, so that NumPy can use it
 
     def read_labels(self) -> Labels:
         """Also sets aside the memory that the sampler needs for these classes."""
         assert self._source.target is not None
         with closing(self._read("Reading labels", [self._source.target])) as batches:
-            labels = read_labels(self._source, batches)
-        self._budget = self._demands.reserve(self._budget, labels)
+            labels = read_file_labels(self._source, batches)
+        self._budget = self._model.reserve(self._budget, labels)
         return labels
 
-    def shuffler(self, schema: pa.Schema, seed: Any) -> Shuffler:
+    def shuffler(self, schema: pa.Schema, seed: RandomStateLike) -> Shuffler:
         generator = np.random.default_rng(check_random_state(seed).randint(2**31, size=4))
         return Shuffler(schema, generator, self._budget.share(1 / 2))
 
     def run(self, labels: Labels, scale: bool, scheduler: str | None, emit: Emit, early: bool) -> Plan:
         """Emit every output row. With ``early``, some may be emitted before the plan is made."""
-        source, grown = self._source, self._demands.grown_classes(labels)
-        early = early and self._demands.starts_with_input
+        source, grown = self._source, self._model.grown_classes(labels)
+        early = early and can_plan(self._sampler) and self._sampler._starts_with_input()
         # In memory, the parents are held as they were read, in one piece, and as numbers.
-        with Excerpt(source.cell_schema, source.num_rows, self._budget.share(1 / 16)) as held:
+        with RowCache(source.cell_schema, source.num_rows, self._budget.share(1 / 16)) as held:
             for code in grown:
                 held.want(labels.rows(code))
             with closing(self._read("Reading")) as everything:
                 batches = held.keeping(everything)
                 batches = _copying(batches, emit) if early else batches
-                if self._space is not None:
+                if self._features is not None:
                     reread = partial(self._read, "Finding medians")
-                    self._budget = self._space.measure(batches, scale, self._budget, reread)
+                    self._budget = self._features.measure(batches, scale, self._budget, reread)
                 elif grown or early:
                     for _ in batches:
                         pass
@@ -125,40 +134,37 @@ class Job:
             rest = Plan(plan.parts[1:]) if early else plan
             memory = self._budget.share(1 / 8)
             read = partial(self._read, None)
-            rows = output_rows(rest.batches(self.batch_rows), source, read, self._space, held, memory)
+            rows = output_rows(rest.batches(self.batch_rows), source, read, self._features, held, memory)
             with self.bar("Writing", len(rest)) as advance, closing(rows):
                 for cells, part in rows:
                     emit(cells, part)
                     advance(len(cells))
         return plan
 
-    def _plan(self, labels: Labels, held: Excerpt, scheduler: str | None) -> Plan:
-        if self._space is None:
-            unread = UnreadRows(len(labels), 0)
-            unread.block_rows = CHUNK  # so that the plan does not hold its random numbers
-            return make_plan(self._sampler, unread, labels)
-        # Nothing is written during a search, which frees the writer's part of the transit.
-        block_rows = max(
-            1, (self._budget.share(1 / 2) + self._writing_bytes) // self._demands.block_row_bytes
-        )
+    def _plan(self, labels: Labels, held: RowCache, scheduler: str | None) -> Plan:
+        if self._features is None:
+            # In blocks, so that the plan does not hold its random numbers.
+            return make_plan(self._sampler, UnreadRows(len(labels), 0, CHUNK), Target(labels))
+        # Nothing is written during a search, so the memory that was set aside for writing is free.
+        block_rows = max(1, (self._budget.share(1 / 2) + self._writing_bytes) // self._model.block_row_bytes)
         read, memory = partial(self._read, "Reading features"), self._budget.share(3 / 8)
         with ExitStack() as stack:
             rows: RowSource = stack.enter_context(
-                FileRows(self._space, read, len(labels), held, memory, block_rows, self._threads)
+                FileRows(self._features, read, len(labels), held, memory, block_rows, self._threads)
             )
-            if not self._demands.out_of_core:
+            if not self._model.out_of_core:
                 rows = DenseRows(rows.take(rows.everything), rows.metric)
             if scheduler is not None:
-                from ..distributed import on_cluster
+                from resample_fast.distributed._shipped import on_cluster
 
                 rows = stack.enter_context(on_cluster(rows, scheduler))
-            return make_plan(self._sampler, rows, labels)
+            return make_plan(self._sampler, rows, Target(labels))
 
 
 def _copying(batches: Iterator[pa.RecordBatch], emit: Emit) -> Iterator[pa.RecordBatch]:
     """Writing the input's rows while they are measured spares a pass, and keeps two cores busy."""
     start = 0
     for cells in batches:
-        emit(pa.table(cells), Keep(range(start, start + len(cells))))
+        emit(pa.table(cells), copies_of(range(start, start + len(cells))))
         start += len(cells)
         yield cells

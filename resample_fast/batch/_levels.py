@@ -7,11 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .._containers.narwhals_column import NarwhalsColumn
-from .._files import FileError, Source
-from .._files.errors import quoted
-from .._labels import Labels
-from ..kernels.jit import Array
+from resample_fast._core.types import Array, DType
+from resample_fast._data.containers.narwhals_column import NarwhalsColumn
+from resample_fast._data.labels import Labels
+from resample_fast._data.targets import read_labels
+from resample_fast.batch._files import FileError, Source
+from resample_fast.batch._files.errors import quoted
 
 _MOST_CLASSES = 65_535
 
@@ -39,12 +40,16 @@ class Levels:
     def _ranks(self) -> Array:
         return NarwhalsColumn(self._name, self.seen).levels()[0]
 
+    @property
+    def code_dtype(self) -> DType:
+        return self._ranks.dtype
+
     def codes(self, values: pa.Array) -> Array:
         """Once everything is added: the codes that these values have in the whole column."""
         return self._ranks[self.add(values)]
 
 
-def read_labels(source: Source, batches: Iterable[pa.RecordBatch]) -> Labels:
+def read_file_labels(source: Source, batches: Iterable[pa.RecordBatch]) -> Labels:
     """From batches of cells that hold the target, and together every row."""
     target = source.target
     assert target is not None
@@ -70,5 +75,5 @@ def read_labels(source: Source, batches: Iterable[pa.RecordBatch]) -> Labels:
                 f"{source.path}: the target {quoted(target)} has over {_MOST_CLASSES:,} different values, "
                 "but resampling needs classes: choose another column, or bin it"
             )
-    distinct = Labels.read(levels.seen)
+    distinct = read_labels(levels.seen)
     return Labels(distinct.classes, np.concatenate([distinct.codes.take(places) for places in pieces]))

@@ -3,20 +3,20 @@
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from .._containers.columns import Column
-from .._containers.narwhals_column import as_arrow
-from .._containers.table_writer import write_columns
-from .._files import Source
-from .._plan import Batch, Part, Plan, Recipe, Spelled, as_array
-from .._provenance import Provenance
-from ..kernels.jit import Array
-from ._excerpt import Excerpt
-from ._space import FileSpace
+from resample_fast._data.columns import Column, NativeColumn
+from resample_fast._data.containers.narwhals_column import as_arrow
+from resample_fast._data.table_writer import write_columns
+from resample_fast._plan.parts import Explicit, Part, copies_of
+from resample_fast._plan.plan import Batch, Plan
+from resample_fast._plan.row_sets import as_array
+from resample_fast.batch._features import FileFeatures
+from resample_fast.batch._files import Source
+from resample_fast.batch._row_cache import RowCache
+from resample_fast.provenance import Provenance
 
 PROVENANCE = (
     pa.field("resample_source", pa.int64()),
@@ -40,10 +40,10 @@ def with_provenance(cells: pa.Table, part: Part) -> pa.Table:
 
 
 class _Builder:
-    """Builds rows whose parents are in an excerpt."""
+    """Builds rows whose parents are in a cache."""
 
-    def __init__(self, parents: Excerpt, source: Source, space: FileSpace | None) -> None:
-        self._parents, self._source, self._space = parents, source, space
+    def __init__(self, parents: RowCache, source: Source, features: FileFeatures | None) -> None:
+        self._parents, self._source, self._features = parents, source, features
 
     @cached_property
     def _table(self) -> pa.Table:
@@ -51,35 +51,33 @@ class _Builder:
 
     @cached_property
     def _columns(self) -> list[Column]:
-        assert self._space is not None
-        return self._space.columns(self._table)
+        assert self._features is not None
+        return self._features.columns(self._table)
 
-    def build(self, part: Spelled) -> pa.Table | None:
-        """None if a parent is lacking."""
-        store, recipe = self._parents.store, part.recipe()
-        places: dict[str, Array] = {}
-        for name, rows in recipe.parents().items():
-            if (found := self._parents.places(rows)) is None:
-                return None
-            places[name] = found
+    def build(self, part: Explicit) -> pa.Table | None:
+        """None if a parent is not in the cache."""
+        store = self._parents.store
+        try:
+            recipe = part.whole.renumbered(self._parents.places)
+        except KeyError:
+            return None
         if not part.is_synthetic:
-            return (store if store.spilled_bytes else self._table).take(places["source"])
-        assert self._space is not None
-        recipe = recipe._replace(**places)
+            return (store if store.spilled_bytes else self._table).take(recipe.source)
+        assert self._features is not None
         if store.spilled_bytes:
             parents, recipe = recipe.compacted()
-            columns = self._space.columns(store.take(parents))
+            columns = self._features.columns(store.take(parents))
         else:
             columns = self._columns
         # One thread, since the writer keeps another busy and sets the pace.
         built = write_columns(
-            columns, self._space.layout, Plan([Spelled(recipe, is_synthetic=True)]), threads=1
+            columns, self._features.space, Plan([Explicit(recipe, is_synthetic=True)]), threads=1
         )
-        return pa.table(list(map(self._cells, self._space.names, built)), self._space.names)
+        return pa.table(list(map(self._cells, self._features.names, built)), self._features.names)
 
-    def _cells(self, name: str, built: Any) -> pa.ChunkedArray:
-        assert self._space is not None
-        if name not in self._space.numbers:
+    def _cells(self, name: str, built: NativeColumn) -> pa.ChunkedArray:
+        assert self._features is not None
+        if name not in self._features.numbers:
             return as_arrow(built, self._source.cell_schema.field(name).type)
         values = as_arrow(built, self._source.schema.field(name).type)
         return pa.chunked_array([self._source.cells(name, chunk) for chunk in values.chunks])
@@ -87,7 +85,7 @@ class _Builder:
 
 def _ascending_ends(batch: Batch) -> tuple[int, int] | None:
     """The first and last row of a batch that only copies rows in file order."""
-    if batch.part.is_synthetic or batch.part.classmate is not None:
+    if batch.part.is_synthetic or batch.part.label_row is not None:
         return None
     rows = batch.recipe().source
     return (rows[0], rows[-1]) if isinstance(rows, range) or (rows[:-1] < rows[1:]).all() else None
@@ -119,34 +117,34 @@ def _in_one_pass(run: list[Batch], read: Read) -> Iterator[tuple[pa.Table, Part]
                     cells = pa.table(next(batches))
                     start, stop = stop, stop + len(cells)
                 here, rows = np.split(rows, [np.searchsorted(rows, stop)])
-                yield cells if len(here) == len(cells) else cells.take(here - start), Spelled(Recipe(here))
+                yield cells if len(here) == len(cells) else cells.take(here - start), copies_of(here)
 
 
 def output_rows(
     batches: list[Batch],
     source: Source,
     read: Read,
-    space: FileSpace | None,
-    held: Excerpt,
+    features: FileFeatures | None,
+    held: RowCache,
     memory_bytes: int,
 ) -> Generator[tuple[pa.Table, Part], None, None]:
     """The cells of these batches in order, a few at a time, with the part that says how they were made."""
-    runs, builder = _runs(batches, source.num_rows), _Builder(held, source, space)
+    runs, builder = _runs(batches, source.num_rows), _Builder(held, source, features)
     with ExitStack() as stack:
         for place, (run, in_one_pass) in enumerate(runs):
             if in_one_pass:
                 yield from _in_one_pass(run, read)
                 continue
             for batch in run:
-                part = Spelled(batch.recipe(), batch.part.is_synthetic)
+                part = Explicit(batch.recipe(), batch.part.is_synthetic)
                 if (cells := builder.build(part)) is None:
                     # One more pass fetches the parents of everything that is still to come.
-                    parents = stack.enter_context(Excerpt(source.cell_schema, source.num_rows, memory_bytes))
+                    parents = stack.enter_context(RowCache(source.cell_schema, source.num_rows, memory_bytes))
                     for later in (b for others, streamed in runs[place:] if not streamed for b in others):
-                        for rows in later.recipe().parents().values():
+                        for rows in later.recipe().parents():
                             parents.want(rows)
                     for _ in parents.keeping(read()):
                         pass
-                    builder = _Builder(parents, source, space)
+                    builder = _Builder(parents, source, features)
                     cells = builder.build(part)
                 yield cells, part

@@ -6,9 +6,9 @@ from contextlib import AbstractContextManager
 import numpy as np
 import pyarrow as pa
 
-from .._files import RowStore
-from .._threads import slices
-from ..kernels.jit import Array
+from resample_fast._core.threads import slices
+from resample_fast._core.types import Array
+from resample_fast.batch._files import RowStore
 
 _SLOT_BITS = 13  # a key's leading bits name its slot, and whole slots are read back together
 

@@ -6,19 +6,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._labels import Labels
-from .._plan import Plan, as_index
-from .._text import aligned, class_counts
+from resample_fast._core.text import aligned, class_counts
+from resample_fast._core.types import Estimator
+from resample_fast._data.labels import Labels
+from resample_fast._plan.plan import Plan
+from resample_fast._plan.row_sets import as_index
 
 
 def counts_by_label(labels: Labels, plan: Plan) -> tuple[dict[Any, int], dict[Any, int]]:
     """Before and after. The output's labels are counted by the batch, as they may not fit in memory."""
     after = np.zeros_like(labels.counts)
     for batch in plan.batches():
-        if batch.part.classmate is None:
+        if batch.part.label_row is None:
             after += np.bincount(labels.codes[as_index(batch.recipe().source)], minlength=len(after))
         else:
-            after[labels.codes[batch.part.classmate]] += batch.span.stop - batch.span.start
+            after[labels.codes[batch.part.label_row]] += batch.span.stop - batch.span.start
     classes = labels.classes.tolist()
     return dict(zip(classes, labels.counts.tolist(), strict=True)), dict(
         zip(classes, after.tolist(), strict=True)
@@ -73,7 +75,7 @@ class Summary:
     """
 
     destination: Path
-    sampler: Any
+    sampler: Estimator
     counts_before: dict[Any, int]
     counts_after: dict[Any, int]
     columns: dict[str, ColumnSummary]

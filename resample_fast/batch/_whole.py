@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
-from .._files import FileError, Source
-from .._labels import Labels
-from ._levels import read_labels
+from resample_fast._data.labels import Labels
+from resample_fast.batch._files import FileError, Source
+from resample_fast.batch._levels import read_file_labels
 
 
 def read_whole(
@@ -21,4 +21,4 @@ def read_whole(
     listed = {*map(source.find_column, categorical), *source.categorical_columns}
     values = source.values(pa.Table.from_batches(batches).select(names))
     features = {name: values[name].cast(pa.string()) if name in listed else values[name] for name in names}
-    return pa.table(features), read_labels(source, batches)
+    return pa.table(features), read_file_labels(source, batches)

@@ -1,5 +1,5 @@
 """The ``resample-fast`` command."""
 
-from ._main import main
+from resample_fast.cli._main import main
 
 __all__ = ["main"]

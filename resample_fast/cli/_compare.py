@@ -1,20 +1,20 @@
 """``resample-fast compare``."""
 
 from argparse import Namespace
-from typing import Any
 
-from .. import batch  # noqa: F401 (first, as it names the extra if that is missing)
-from .._files import CsvOptions, open_source
-from .._files.destination import atomic, check_writable
-from .._files.names import user_path
-from .._labels import Labels
-from ..batch._whole import read_whole
-from ..evaluation import compare_samplers
-from ._methods import make_sampler
-from ._parser import CSV_OPTIONS
+from resample_fast import batch  # noqa: F401 (first, as it names the extra if that is missing)
+from resample_fast._core.types import Label
+from resample_fast._data.labels import Labels
+from resample_fast.batch._files import CsvOptions, open_source
+from resample_fast.batch._files.destination import atomic, check_writable
+from resample_fast.batch._files.names import user_path
+from resample_fast.batch._whole import read_whole
+from resample_fast.cli._methods import make_sampler
+from resample_fast.cli._parser import CSV_OPTIONS
+from resample_fast.evaluation import compare_samplers
 
 
-def _label_named(text: str, labels: Labels) -> Any:
+def _label_named(text: str, labels: Labels) -> Label:
     by_text = {str(label): label for label in labels.classes.tolist()}
     if text not in by_text:
         raise ValueError(f"--positive {text} is no label: the labels are {list(by_text)[:20]}")

@@ -7,15 +7,14 @@ from argparse import Namespace
 from collections import Counter
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from sklearn.datasets import load_breast_cancer, make_classification
 
-from .._text import aligned
-from ..kernels.jit import Array
-from ._methods import make_sampler, sampler_class
-from ._parser import PROGRAM
+from resample_fast._core.text import aligned
+from resample_fast._core.types import Array, Estimator
+from resample_fast.cli._methods import make_sampler, sampler_class
+from resample_fast.cli._parser import PROGRAM
 
 _SHOWN = ("smote", "borderline-smote", "adasyn", "tomek", "enn")
 _FEWEST_ROWS = 1_000
@@ -23,10 +22,10 @@ _FEWEST_ROWS = 1_000
 _MOST_ROWS_TO_CLEAN = 30_000
 
 
-def _timed(sampler: Any, X: Array, y: Array) -> tuple[tuple[Array, Array], float]:
+def _timed(sampler: Estimator, X: Array, y: Array) -> tuple[tuple[Array, Array], float]:
     """The best of a few runs, so that neither library is charged for warming up."""
     seconds: list[float] = []
-    while len(seconds) < 10 and sum(seconds[1:]) < 0.5:  # the first may compile
+    while len(seconds) < 10 and sum(seconds[1:]) < 0.5:  # the first run may compile kernels
         start = time.perf_counter()
         output = sampler.fit_resample(X, y)
         seconds.append(time.perf_counter() - start)

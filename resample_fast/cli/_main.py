@@ -10,7 +10,7 @@ from types import ModuleType
 
 from tqdm import tqdm
 
-from ._parser import PROGRAM, make_parser
+from resample_fast.cli._parser import PROGRAM, make_parser
 
 
 def _report(level: str, message: object) -> None:

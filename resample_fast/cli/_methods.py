@@ -1,8 +1,11 @@
 """The samplers by their names on the command line."""
 
-import importlib
 import inspect
-from typing import Any
+import pkgutil
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from resample_fast._core.types import Estimator
 
 METHODS = {
     "random-over": "over_sampling.RandomOverSampler",
@@ -27,32 +30,33 @@ METHODS = {
     "cluster-centroids": "under_sampling.ClusterCentroids",
     "instance-hardness": "under_sampling.InstanceHardnessThreshold",
 }
-# A combination's steps, which take the parameters that it does not have itself.
-_STEPS = {"smote-enn": ("smote", "enn"), "smote-tomek": ("smote", "tomek")}
 
 
-def sampler_class(method: str, library: str = "resample_fast") -> Any:
-    module, name = METHODS[method].split(".")
-    return getattr(importlib.import_module(f"{library}.{module}"), name)
+def sampler_class(method: str, library: str = "resample_fast") -> "type[Estimator]":
+    """One of `METHODS`, or any class as ``module:Class``."""
+    path = f"{library}.{METHODS[method]}" if method in METHODS else method
+    try:
+        found = pkgutil.resolve_name(path)
+    except (ValueError, ImportError, AttributeError) as error:
+        raise ValueError(f"the method {method} cannot be imported: {error}") from error
+    if not (isinstance(found, type) and hasattr(found, "fit_resample")):
+        raise ValueError(f"the method {method} is no sampler class")
+    return found
 
 
-def _parameters(method: str) -> list[str]:
-    return list(inspect.signature(sampler_class(method)).parameters)
+def make_sampler(method: str, parameters: dict[str, object], seed: int) -> "Estimator":
+    """A parameter that a combination lacks goes to its step. A seed among them wins over ``seed``."""
+    from resample_fast.base._inspect import can_plan
 
-
-def make_sampler(method: str, parameters: dict[str, Any], seed: int) -> Any:
-    """A seed among the parameters wins over ``seed``."""
-    steps = _STEPS.get(method, ())
-    known = {name for owner in (method, *steps) for name in _parameters(owner)} - set(steps)
+    cls, values = sampler_class(method), {"random_state": seed, "categorical_features": "auto", **parameters}
+    own = inspect.signature(cls).parameters.keys()
+    sampler = cls(**{name: values[name] for name in own & values.keys()})
+    steps = sampler._steps() if can_plan(sampler) else {}
+    known = set(own).union(*(step.get_params(deep=False) for step in steps.values())) - steps.keys()
     if unknown := [name for name in parameters if name not in known]:
         raise ValueError(f"{method} has no parameter {unknown[0]!r}: it has {', '.join(sorted(known))}")
-    values = {"random_state": seed, "categorical_features": "auto", **parameters}
-
-    def make(owner: str, **changes: Any) -> Any:
-        given = values | changes
-        return sampler_class(owner)(**{name: given[name] for name in _parameters(owner) if name in given})
-
-    if not steps:
-        return make(method)
-    grower, cleaner = steps
-    return make(method, **{grower: make(grower), cleaner: make(cleaner, sampling_strategy="all")})
+    for step in steps.values():
+        step.set_params(
+            **{name: parameters[name] for name in (step.get_params().keys() - own) & parameters.keys()}
+        )
+    return sampler.set_params(**steps)

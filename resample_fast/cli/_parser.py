@@ -7,9 +7,9 @@ import io
 import sys
 from typing import Any, NoReturn
 
-from .. import __version__
-from .._search import ROUTES
-from ._methods import METHODS
+from resample_fast import __version__
+from resample_fast._core.routes import ROUTES
+from resample_fast.cli._methods import METHODS
 
 PROGRAM = "resample-fast"
 CSV_OPTIONS = ("separator", "header", "encoding", "decimal", "day_first")
@@ -21,7 +21,7 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"{PROGRAM}: error: {message} (see {self.prog} --help)\n")
 
 
-def _value(text: str) -> Any:
+def _value(text: str) -> object:
     """A Python literal, or else the text itself."""
     try:
         return ast.literal_eval(text)
@@ -29,11 +29,19 @@ def _value(text: str) -> Any:
         return _WORDS.get(text.lower(), text)
 
 
-def _parameter(text: str) -> tuple[str, Any]:
+def _parameter(text: str) -> tuple[str, object]:
     name, equals, value = text.partition("=")
     if not equals:
         raise argparse.ArgumentTypeError(f"expected NAME=VALUE, such as k_neighbors=3: got {text!r}")
     return name, _value(value)
+
+
+def _method(text: str) -> str:
+    if text not in METHODS and ":" not in text:
+        raise argparse.ArgumentTypeError(
+            f"invalid choice: {text!r} (choose from {', '.join(METHODS)}, or module:Class)"
+        )
+    return text
 
 
 def _names(text: str) -> list[str]:
@@ -69,7 +77,8 @@ def _add_resample(command: argparse.ArgumentParser) -> None:
     _add_input(command)
     add = command.add_argument
     add("destination", metavar="OUT", help="ends in .parquet, .csv, .tsv, .csv.gz or .tsv.gz")
-    add("--method", choices=METHODS, default="smote", metavar="NAME", help="%(choices)s (default: smote)")
+    methods = f"{', '.join(METHODS)}, or your own as module:Class (default: smote)"
+    add("--method", type=_method, default="smote", metavar="NAME", help=methods)
     add("--strategy", type=_value, help="a ratio such as 0.5, a name such as minority, or \"{'yes': 900}\"")
     add("--param", type=_parameter, action="append", default=[], metavar="NAME=VALUE", help="of the method")
     add("--numeric", **_COLUMNS, help="columns that are quantities, though they look like codes or ids")
@@ -85,7 +94,7 @@ def _add_compare(command: argparse.ArgumentParser) -> None:
     _add_input(command)
     add = command.add_argument
     add("--report", metavar="FILE.html", help="also write one self-contained page with the curves")
-    add("--method", choices=METHODS, action="append", metavar="NAME", help="compare just these; repeatable")
+    add("--method", type=_method, action="append", metavar="NAME", help="compare just these; repeatable")
     add("--folds", type=int, default=5, help="of the cross-validation (default: 5)")
     add("--positive", metavar="LABEL", help="the class to score (default: the rarest)")
 

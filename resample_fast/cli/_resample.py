@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from ..batch import resample_file
-from ._methods import make_sampler
-from ._parser import CSV_OPTIONS
+from resample_fast.batch import resample_file
+from resample_fast.cli._methods import make_sampler
+from resample_fast.cli._parser import CSV_OPTIONS
 
 _SAME_NAMES = (
     *("source", "destination", "target", "categorical", "passthrough", "numeric", "scale", "memory_limit"),

@@ -5,22 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from .._params import BOOLEAN, CALLABLE, MAPPING, check_arguments
+from resample_fast._core.params import BOOLEAN, CALLABLE, MAPPING, check_arguments
+from resample_fast._core.types import Container, RandomStateLike
 
 
-def _class_sizes(y: Any) -> dict[Any, int]:
+def _class_sizes(y: Container) -> dict[Any, int]:
     labels, sizes = np.unique(np.asarray(y), return_counts=True)
     return dict(zip(labels.tolist(), sizes.tolist(), strict=True))
 
 
 def make_imbalance(
-    X: Any,
-    y: Any,
+    X: Container,
+    y: Container,
     *,
     sampling_strategy: Mapping[Any, int] | Callable[..., Mapping[Any, int]] | None = None,
-    random_state: Any = None,
+    random_state: RandomStateLike = None,
     verbose: bool = False,
-    **kwargs: Any,
+    **kwargs: object,
 ) -> tuple[Any, Any]:
     """Drop rows at random until each class has the size asked for.
 
@@ -48,7 +49,9 @@ def make_imbalance(
     >>> np.bincount(y)
     array([ 5, 20, 50])
     """
-    from ..under_sampling import RandomUnderSampler  # here, so that fetching data does not load Numba
+    from resample_fast.under_sampling import (
+        RandomUnderSampler,  # here, so that fetching data does not load Numba
+    )
 
     check_arguments(
         "make_imbalance",

@@ -9,14 +9,14 @@ from numbers import Integral
 from os import PathLike
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
-from typing import Any
 from urllib.request import urlopen
 
 import numpy as np
 from sklearn.datasets import get_data_home
 from sklearn.utils import Bunch, check_random_state
 
-from .._params import BOOLEAN, NONE, RANDOM_STATE, check_arguments, instance
+from resample_fast._core.params import BOOLEAN, NONE, RANDOM_STATE, check_arguments, instance
+from resample_fast._core.types import RandomStateLike
 
 URL = "https://zenodo.org/record/61452/files/benchmark-imbalanced-learn.tar.gz"
 # In the order of their IDs, which start at 1.
@@ -30,7 +30,7 @@ _FILES = {name: f"x{number}data.npz" for number, name in enumerate(NAMES, start=
 _TIMEOUT_S = 60
 
 
-def _name_of(wanted: Any) -> str:
+def _name_of(wanted: str | int) -> str:
     if isinstance(wanted, str) and wanted in NAMES:
         return wanted
     if isinstance(wanted, Integral) and 1 <= int(wanted) <= len(NAMES):
@@ -65,7 +65,7 @@ def fetch_datasets(
     data_home: str | PathLike[str] | None = None,
     filter_data: Sequence[str | int] | None = None,
     download_if_missing: bool = True,
-    random_state: Any = None,
+    random_state: RandomStateLike = None,
     shuffle: bool = False,
     verbose: bool = False,
 ) -> OrderedDict[str, Bunch]:

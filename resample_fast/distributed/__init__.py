@@ -5,7 +5,6 @@ try:
 except ImportError as error:
     raise ImportError('This needs the dask extra: in a clone, run pip install ".[dask]"') from error
 
-from ._resample import fit_resample
-from ._shipped import on_cluster
+from resample_fast.distributed._resample import fit_resample
 
-__all__ = ["fit_resample", "on_cluster"]
+__all__ = ["fit_resample"]

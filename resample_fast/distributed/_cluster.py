@@ -9,15 +9,15 @@ import dask.array as da
 from dask.delayed import Delayed, delayed
 from distributed import Client, get_client
 
-from .._threads import thread_count
+from resample_fast._core.threads import thread_count
 
 
-def task(function: Callable[..., Any], *inputs: Any, **fixed: Any) -> Delayed:
+def task(function: Callable[..., Any], *inputs: object, **fixed: object) -> Delayed:
     """``function(*inputs, **fixed)``, lazily. Dask resolves the inputs, and never looks inside ``fixed``."""
     return delayed(partial(function, **fixed), pure=False)(*inputs)
 
 
-def _constant(value: Any) -> Any:
+def _constant(value: object) -> Any:
     return value
 
 
@@ -38,7 +38,7 @@ class Cluster:
             return thread_count(None)
         return max(1, sum(self._client.nthreads().values()))
 
-    def send(self, value: Any) -> Delayed:
+    def send(self, value: object) -> Delayed:
         """A value of the client's, for tasks to use.
 
         It travels as a task, which the scheduler can run again. Scattered data would die with its worker.

@@ -6,8 +6,8 @@ import dask
 import dask.array as da
 import numpy as np
 
-from ._cluster import Cluster, task
-from ._partitions import Partitions, rows_of
+from resample_fast.distributed._cluster import Cluster, task
+from resample_fast.distributed._partitions import Partitions, rows_of
 
 
 def check_collection(X: Any) -> None:

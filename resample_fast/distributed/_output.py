@@ -2,35 +2,32 @@
 
 from collections.abc import Callable, Iterator
 from itertools import groupby
-from typing import Any
 
 import numpy as np
 from dask.delayed import Delayed
 
-from .._plan import Batch, Plan, Recipe, Spelled, as_index
-from ._cluster import task
-from ._partitions import Partitions
+from resample_fast._core.types import Array
+from resample_fast._plan.operations import Recipe
+from resample_fast._plan.parts import Explicit
+from resample_fast._plan.plan import Batch, Plan
+from resample_fast._plan.row_sets import as_index
+from resample_fast.distributed._cluster import task
+from resample_fast.distributed._partitions import Partitions, Piece
 
 
-def copying(count: int, like: Plan) -> Plan:
-    """A plan that copies so many rows into the dtype of ``like``'s output."""
-    return Plan([Spelled(Recipe(range(count)), False, any(part.widens for part in like.parts))])
-
-
-def _parents(batches: list[Batch], n_rows: int) -> Any:
+def _parents(batches: list[Batch], n_rows: int) -> Array:
     used = np.zeros(n_rows, bool)
     for recipe in map(Batch.recipe, batches):
-        for rows in recipe.parents().values():
+        for rows in recipe.parents():
             used[as_index(rows)] = True
     return np.flatnonzero(used)
 
 
 def _jobs(source: Partitions, plan: Plan, size: int) -> Iterator[tuple[Delayed, Plan]]:
     """For each batch, its parent rows and a plan in terms of those."""
-    widens = any(part.widens for part in plan.parts)
     for part, run in groupby(plan.batches(size), lambda batch: batch.part):
         batches, held, pool = list(run), source, None
-        if part.classmate is not None and len(batches) > 1:
+        if part.label_row is not None and len(batches) > 1:
             # Every batch draws on the whole class, so collect it once from all the partitions.
             pool = _parents(batches, len(source))
             held = source.subset(pool, size)
@@ -42,11 +39,11 @@ def _jobs(source: Partitions, plan: Plan, size: int) -> Iterator[tuple[Delayed, 
                 else (recipe.source, Recipe(range(len(recipe.source))))
             )
             parents = held.gather(rows if pool is None else np.searchsorted(pool, rows))
-            yield parents, Plan([Spelled(recipe, part.is_synthetic, widens)])
+            yield parents, Plan([Explicit(recipe, part.is_synthetic, plan.widens)])
 
 
 def apply_plan(
-    source: Partitions, plan: Plan, size: int, write: Callable[..., Any], **fixed: Any
+    source: Partitions, plan: Plan, size: int, write: Callable[..., Piece], **fixed: object
 ) -> Partitions:
     """The output in pieces of at most ``size`` rows, each of them ``write(parents, plan, **fixed)``."""
     pieces, sizes = [], []

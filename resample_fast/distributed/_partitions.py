@@ -2,26 +2,35 @@
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias, Union
 
 import numpy as np
 from dask.delayed import Delayed
 
-from .._plan import RowSet, as_array
-from .._threads import slices
-from ..kernels.jit import Array
-from ._cluster import Cluster, task
+from resample_fast._core.threads import slices
+from resample_fast._core.types import Array
+from resample_fast._plan.row_sets import Positions, RowSet, as_array
+from resample_fast.distributed._cluster import Cluster, task
+
+if TYPE_CHECKING:
+    import dask.array as da
+    import dask.dataframe as dd
+    import pandas as pd
+
+Lazy: TypeAlias = Union["da.Array", "dd.DataFrame", "dd.Series"]
+# One chunk of a Dask array, or one partition of a Dask frame.
+Piece: TypeAlias = Union[Array, "pd.DataFrame", "pd.Series"]
 
 
-def rows_of(piece: Any, places: Any) -> Any:
+def rows_of(piece: Piece, places: Positions | tuple[slice, int]) -> Piece:
     return piece[places] if isinstance(piece, np.ndarray) else piece.iloc[places]
 
 
-def _share_of(piece: Any, rows: Array, share: slice, start: int) -> Any:
+def _share_of(piece: Piece, rows: Array, share: slice, start: int) -> Piece:
     return rows_of(piece, rows[share] - start)
 
 
-def joined(*pieces: Any) -> Any:
+def joined(*pieces: Piece) -> Piece:
     if isinstance(pieces[0], np.ndarray):
         return np.concatenate(pieces)
     from dask.dataframe.dispatch import concat
@@ -42,7 +51,7 @@ class Partitions:
     def spans(self) -> list[slice]:
         return [slice(*ends) for ends in pairwise(self._starts.tolist())]
 
-    def map(self, function: Callable[..., Any], **fixed: Any) -> "Partitions":
+    def map(self, function: Callable[..., object], **fixed: object) -> "Partitions":
         return Partitions(self.cluster, [task(function, piece, **fixed) for piece in self.pieces], self.sizes)
 
     def kept(self) -> "Partitions":

@@ -1,29 +1,36 @@
 """`fit_resample` for Dask arrays and data frames."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import dask
 import numpy as np
 
-from .._blockwise import BLOCKWISE, CLASSWISE, COMBINATIONS, obstacle
-from .._containers import Data, read
-from .._containers.layout import Layout
-from .._containers.roles import HEAD_ROWS
-from .._labels import Labels
-from .._plan import Plan
-from .._rows import RowSource, UnreadRows
-from ..base import make_plan
-from ..tables import TableSampler
-from ._cluster import Cluster
-from ._collections import as_collection, as_partitions, check_collection
-from ._output import apply_plan, copying
-from ._pairing import Pairing
-from ._partitions import Partitions, rows_of
-from ._rows import rows_per_task
-from ._space import numeric_space, table_space
+from resample_fast._core.params import check_params
+from resample_fast._core.types import Container
+from resample_fast._data.containers import Data, read
+from resample_fast._data.containers.data import RowLabels
+from resample_fast._data.feature_space import FeatureSpace
+from resample_fast._data.roles import HEAD_ROWS
+from resample_fast._data.row_sources import RowSource, UnreadRows
+from resample_fast._plan.operations import Recipe
+from resample_fast._plan.parts import Explicit
+from resample_fast._plan.plan import Plan
+from resample_fast.base import BaseSampler
+from resample_fast.base._inspect import make_plan, why_in_memory
+from resample_fast.distributed._cluster import Cluster
+from resample_fast.distributed._collections import as_collection, as_partitions, check_collection
+from resample_fast.distributed._features import measure_partitions, numeric_rows, table_rows
+from resample_fast.distributed._output import apply_plan
+from resample_fast.distributed._pairing import Pairing
+from resample_fast.distributed._partitions import Lazy, Partitions, Piece, rows_of
+from resample_fast.distributed._rows import rows_per_task
+from resample_fast.tables import TableSampler
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
-def fit_resample(sampler: Any, X: Any, y: Any) -> tuple[Any, Any]:
+def fit_resample(sampler: BaseSampler, X: Lazy, y: Lazy | Container) -> tuple[Lazy, Lazy]:
     """Resample a Dask array or data frame, to the rows that ``sampler.fit_resample`` gives in memory.
 
     The searches run now, on the current `distributed` client or else on Dask's local scheduler. The output
@@ -33,7 +40,8 @@ def fit_resample(sampler: Any, X: Any, y: Any) -> tuple[Any, Any]:
     ----------
     sampler : sampler
         A random sampler, SMOTE, BorderlineSMOTE, ADASYN, NearMiss, TomekLinks, one of the edited nearest
-        neighbours, SMOTEENN or SMOTETomek; or a TableSampler around one. It is fitted in place.
+        neighbours, SMOTEENN, SMOTETomek or one made with `extend`; or a TableSampler around one. It is
+        fitted in place.
     X : Dask array or Dask data frame of shape (n_rows, n_columns)
         Chunked in any way.
     y : Dask array, Dask series, or the same in memory, of shape (n_rows,)
@@ -57,7 +65,7 @@ def fit_resample(sampler: Any, X: Any, y: Any) -> tuple[Any, Any]:
     >>> X_out.shape, np.bincount(y_out.compute())
     ((1800, 20), array([900, 900]))
     """
-    if reason := obstacle(sampler, (*BLOCKWISE, *CLASSWISE, *COMBINATIONS, TableSampler)):
+    if reason := why_in_memory(sampler, ["block", "class"]):
         raise TypeError(f"This sampler cannot run on Dask: {reason}.")
     check_collection(X)
     if y is None:
@@ -70,67 +78,61 @@ def fit_resample(sampler: Any, X: Any, y: Any) -> tuple[Any, Any]:
     if len(y) != len(source):
         raise ValueError(f"X has {len(source)} rows and y has {len(y)}: inconsistent numbers of samples.")
     y = pairing.in_order(y, lambda: _index(source))
-    labels = Labels.read(y)
+    check_params(sampler)
+    target = sampler._read_target(y)
 
     # X's start goes through the sampler's own checks, and shows what its columns are.
     head_rows = min(len(source), HEAD_ROWS if isinstance(sampler, TableSampler) else 1)
     (head,) = cluster.compute([source.gather(range(head_rows))])
-    data, _ = sampler._read(head, np.zeros(head_rows, int))
+    data = sampler._read_features(head)
     size = rows_per_task(data.row_bytes(), max(source.sizes))
-    rows = _rows_for(sampler, source, head, data, size)
-    plan = make_plan(sampler, rows, labels)
-    sampler.n_features_in_ = data.shape[1]
+    space, rows = _space_and_rows(sampler, source, head, data, size)
+    plan = make_plan(sampler, rows, target)
+    sampler._note_columns(data)
 
     keeps_index = sampler._keeps_index and data.is_frame
-    how: dict[str, Any] = {
-        "layout": data.layout if isinstance(sampler, TableSampler) else None,
-        "as_numbers": not isinstance(rows, UnreadRows),
-        "keeps_index": keeps_index,
-    }
-    X_out = apply_plan(source, plan, size, _write, **how)
-    y_out = labels.write(plan, _index(source).take(plan.sources()) if keeps_index else None)
-    y_pieces = Partitions(
-        cluster, [cluster.send(rows_of(y_out, span)) for span in X_out.spans()], X_out.sizes
-    )
+    X_out = apply_plan(source, plan, size, _write, space=space, keeps_index=keeps_index)
+    y_out = target.write(plan, _index(source).take(plan.sources()) if keeps_index else None)
+    y_pieces = [cluster.send(rows_of(y_out, span)) for span in X_out.spans()]
+    like = _write(head, Plan([Explicit(Recipe(range(1)), widens=plan.widens)]), space, keeps_index)
     return (
-        as_collection(X_out, _write(head, copying(1, plan), **how), keeps_index),
-        as_collection(y_pieces, y_out, keeps_index),
+        as_collection(X_out, like, keeps_index),
+        as_collection(Partitions(cluster, y_pieces, X_out.sizes), y_out, keeps_index),
     )
 
 
-def _in_memory(y: Any, cluster: Cluster) -> Any:
+def _in_memory(y: Lazy | Container, cluster: Cluster) -> Piece:
     if dask.is_dask_collection(y):
         (y,) = cluster.compute([y])
     return y if hasattr(y, "iloc") else np.asarray(y)
 
 
-def _rows_for(sampler: Any, source: Partitions, head: Any, data: Data, size: int) -> RowSource:
+def _space_and_rows(
+    sampler: BaseSampler, source: Partitions, head: Piece, data: Data, size: int
+) -> tuple[FeatureSpace | None, RowSource]:
     if isinstance(sampler, TableSampler):
-        return table_space(source, data, sampler._assign_roles(data, len(source)), sampler.scale)
-    like = sampler._read_rows(data)
-    if isinstance(like, UnreadRows):
-        rows = UnreadRows(len(source), like.row_bytes)
-        rows.block_rows = size
-        return rows
-    if like.is_sparse:
+        decisions = sampler._assign_roles(data, len(source))
+        measured = FeatureSpace.from_statistics(
+            decisions, measure_partitions(source, decisions), sampler.scale
+        )
+        return measured, table_rows(source, measured)
+    if (space := sampler._feature_space(data)) is None:
+        return None, UnreadRows(len(source), data.row_bytes(), size)
+    if data.rows(space).is_sparse:
         raise TypeError("X's columns are sparse: make them dense, or resample X in memory.")
     with sampler._suggesting_remedy():
-        return numeric_space(source, head, like)
+        return space, numeric_rows(source, head, space)
 
 
-def _row_labels(frame: Any) -> Any:
+def _row_labels(frame: "pd.DataFrame") -> RowLabels:
     return frame.index
 
 
-def _index(frame: Partitions) -> Any:
+def _index(frame: Partitions) -> "pd.Index":
     first, *others = frame.cluster.compute(frame.map(_row_labels).pieces)
     return first.append(others)
 
 
-def _write(parents: Any, plan: Plan, layout: Layout | None, as_numbers: bool, keeps_index: bool) -> Any:
-    """Write one batch as the in-memory call would, which starts from how the rows were read."""
+def _write(parents: Piece, plan: Plan, space: FeatureSpace | None, keeps_index: bool) -> Piece:
     data = read(parents)
-    data.layout = layout
-    if layout is None and as_numbers:
-        data.numeric_rows(1)
-    return data.write(plan, 1, data.index_of(plan) if keeps_index else None)
+    return data.write(plan, space, index=data.index_of(plan) if keeps_index else None)

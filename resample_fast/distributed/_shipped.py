@@ -2,16 +2,17 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import Any
 
 from distributed import Client
 
-from .._plan import Plan, RowSet
-from .._rows import RowSource
-from .._search.index import Block, Index, Settings
-from ._cluster import Cluster
-from ._index import ClusterIndex
-from ._rows import rows_per_task
+from resample_fast._core.types import Matrix
+from resample_fast._data.row_sources import RowSource
+from resample_fast._index.base import Block, Index, Settings
+from resample_fast._plan.plan import Plan
+from resample_fast._plan.row_sets import RowSet
+from resample_fast.distributed._cluster import Cluster
+from resample_fast.distributed._index import ClusterIndex
+from resample_fast.distributed._rows import rows_per_task
 
 
 class ShippedRows(RowSource):
@@ -27,7 +28,7 @@ class ShippedRows(RowSource):
     def row_bytes(self) -> float:
         return self._local.row_bytes
 
-    def take(self, rows: RowSet) -> Any:
+    def take(self, rows: RowSet) -> Matrix:
         return self._local.take(rows)
 
     def block(self, rows: RowSet, threads: int = 1) -> Block:
@@ -46,30 +47,6 @@ def on_cluster(rows: RowSource, address: str) -> Iterator[RowSource]:
     """Move the searches among some rows to a Dask cluster. This is what ``--scheduler`` does for files.
 
     The workers need no access to the rows: the client reads each block and sends it.
-
-    Parameters
-    ----------
-    rows : RowSource
-        The rows. If its ``block_rows`` is set, the client holds no more of them at once.
-    address : str
-        The scheduler's address.
-
-    Yields
-    ------
-    RowSource
-        The same rows, which can be searched until the context ends.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> from distributed import LocalCluster
-    >>> from resample_fast._rows import DenseRows
-    >>> from resample_fast._search.search import Search
-    >>> rows = DenseRows(np.array([[0.0], [1.0], [5.0]]))
-    >>> with LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
-    ...     with on_cluster(rows, cluster.scheduler_address) as remote:
-    ...         Search(remote).nearest(range(3), range(3), k=1).rows.ravel().tolist()
-    [1, 0, 1]
     """
     try:
         client = Client(address, set_as_default=False)

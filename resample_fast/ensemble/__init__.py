@@ -1,10 +1,12 @@
 """Classifiers whose members each learn from a balanced subset, and samplers that return such subsets."""
 
-from ._bagging import BalancedBaggingClassifier, EasyEnsembleClassifier
-from ._cascade import BalanceCascadeClassifier
-from ._forest import BalancedRandomForestClassifier
-from ._rusboost import RUSBoostClassifier
-from ._subsets import BalanceCascade, EasyEnsemble
+from resample_fast.ensemble._bag_strategy import StrategyOfLabels
+from resample_fast.ensemble._bagging import BalancedBaggingClassifier, EasyEnsembleClassifier
+from resample_fast.ensemble._cascade import BalanceCascadeClassifier
+from resample_fast.ensemble._forest import BalancedRandomForestClassifier
+from resample_fast.ensemble._rusboost import RUSBoostClassifier
+from resample_fast.ensemble._stump_boost import StumpBoostClassifier
+from resample_fast.ensemble._subsets import BalanceCascade, EasyEnsemble
 
 __all__ = [
     "BalanceCascade",
@@ -14,4 +16,6 @@ __all__ = [
     "EasyEnsemble",
     "EasyEnsembleClassifier",
     "RUSBoostClassifier",
+    "StrategyOfLabels",
+    "StumpBoostClassifier",
 ]

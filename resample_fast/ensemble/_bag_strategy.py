@@ -4,19 +4,19 @@ import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from .._labels import Labels
-from .._strategy import OVER, RULES, UNDER, codes_of, resolve
-from ._training import Array
+from resample_fast._core.types import Array, Estimator, SamplingStrategy
+from resample_fast._data.labels import Labels
+from resample_fast._data.strategy import OVER, RULES, UNDER, codes_of, resolve
 
 
-def samplers_within(sampler: Any) -> list[Any]:
+def samplers_within(sampler: Estimator) -> list[Any]:
     """Whatever has a strategy, among a sampler and its steps."""
     parameters = sampler.get_params()
     owners = (name.rpartition("__") for name in parameters)
     return [parameters[owner] if owner else sampler for owner, _, own in owners if own == "sampling_strategy"]
 
 
-def apply_strategy(ensemble: Any, sampler: Any, labels: Labels) -> None:
+def apply_strategy(ensemble: Estimator, sampler: Estimator, labels: Labels) -> None:
     """Give the sampler the ensemble's strategy, if one was set, and put positions in place of labels."""
     strategy = ensemble.sampling_strategy
     if strategy != "auto" and "sampling_strategy" not in sampler.get_params(deep=False):
@@ -40,7 +40,7 @@ def apply_strategy(ensemble: Any, sampler: Any, labels: Labels) -> None:
         step.sampling_strategy = _by_position(step.sampling_strategy, labels.classes)
 
 
-def _by_position(strategy: Any, classes: Array) -> Any:
+def _by_position(strategy: SamplingStrategy, classes: Array) -> Any:
     if isinstance(strategy, Mapping):
         return dict(zip(codes_of(strategy, classes), strategy.values(), strict=True))
     if isinstance(strategy, list | tuple):
@@ -49,7 +49,21 @@ def _by_position(strategy: Any, classes: Array) -> Any:
 
 
 class StrategyOfLabels:
-    """Shows a callable strategy the caller's labels."""
+    """The strategy of a bagging member: the user's callable, which is shown labels in place of positions.
+
+    Parameters
+    ----------
+    strategy : callable
+        Takes labels, and returns a strategy in terms of labels.
+    classes : ndarray
+        The label at each position.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> StrategyOfLabels(lambda y: {"yes": len(y)}, np.array(["no", "yes"]))(np.array([0, 0, 1]))
+    {1: 3}
+    """
 
     def __init__(self, strategy: Callable[[Array], Any], classes: Array) -> None:
         self.strategy, self.classes = strategy, classes
@@ -58,7 +72,7 @@ class StrategyOfLabels:
         return _by_position(self.strategy(self.classes[positions]), self.classes)
 
 
-def fit_sizes_to_bag(sampler: Any, labels: Labels) -> None:
+def fit_sizes_to_bag(sampler: Estimator, labels: Labels) -> None:
     """By chance, a bag may hold fewer or more rows of a class than y does."""
     wanted = getattr(sampler, "sampling_strategy", None)
     reachable = {UNDER: min, OVER: max}.get(getattr(sampler, "_sampling_type", ""))

@@ -2,30 +2,33 @@
 
 from collections.abc import Callable, Iterator
 from functools import reduce
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
 from sklearn.ensemble import BaggingClassifier
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import Tags
+from sklearn.utils.metadata_routing import MetadataRouter
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.parallel import Parallel, delayed
 
-from .._labels import Labels
-from .._params import BOOLEAN, NONE, has_methods, integer, one_of
-from .._strategy import RULES, UNDER, resolve
-from ..pipeline import Pipeline
-from ..under_sampling import RandomUnderSampler
-from ._bag_strategy import apply_strategy, fit_sizes_to_bag, samplers_within
-from ._bags import Bag, Pick, draw_mixed
-from ._draws import one_warning_for_a_tiny_class, under_sample
-from ._members import (
+from resample_fast._core.params import BOOLEAN, NONE, has_methods, integer, one_of
+from resample_fast._core.saving import VersionedEstimator
+from resample_fast._core.seeds import generator_for, seeded_clone
+from resample_fast._core.types import Array, Container, Estimator, RandomStateLike, SamplingStrategy, Table
+from resample_fast._data.labels import Labels
+from resample_fast._data.strategy import RULES, UNDER, resolve
+from resample_fast.ensemble._bag import Bag, Subsample, draw_mixed
+from resample_fast.ensemble._bag_strategy import apply_strategy, fit_sizes_to_bag, samplers_within
+from resample_fast.ensemble._draws import one_warning_for_a_tiny_class, under_sample
+from resample_fast.ensemble._members import (
     ENSEMBLE_RULES,
     FRACTION,
     PARALLEL_RULES,
-    Job,
+    MemberFit,
     add_members,
     class_shares,
     count_of,
@@ -34,39 +37,39 @@ from ._members import (
     new_seeds,
     suits_threads,
 )
-from ._out_of_bag import prepare_out_of_bag, score_out_of_bag
-from ._seeds import restarted, seeded_clone
-from ._stumps import accelerated
-from ._training import (
-    Array,
+from resample_fast.ensemble._out_of_bag import prepare_out_of_bag, score_out_of_bag
+from resample_fast.ensemble._stump_boost import accelerated
+from resample_fast.ensemble._training import (
     Training,
     adopt_input_tags,
-    columns_of,
     read_rows_to_predict,
     read_training,
     require_weight_support,
-    rows_of,
+    take_columns,
+    take_from,
 )
+from resample_fast.pipeline import Pipeline
+from resample_fast.under_sampling import RandomUnderSampler
 
 
-class BaseBalancedBagging(BaggingClassifier):
+class BaseBalancedBagging(VersionedEstimator, BaggingClassifier):
     """Fits pipelines of a sampler and a classifier."""
 
     estimators_: list[Pipeline]
     estimators_features_: list[Array]
-    sampling_strategy: Any
+    sampling_strategy: SamplingStrategy
     replacement: bool
-    _bags: list[Bag]
+    _bags: list[tuple[object, ...]]
 
     _parameter_rules = {**ENSEMBLE_RULES, **PARALLEL_RULES}
 
-    def _classifier(self) -> Any:
+    def _classifier(self) -> Estimator:
         return DecisionTreeClassifier() if self.estimator is None else accelerated(self.estimator)
 
-    def _new_sampler(self) -> Any:
+    def _new_sampler(self) -> Estimator:
         return RandomUnderSampler(replacement=self.replacement)
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Container, y: Container, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the members.
 
         Parameters
@@ -90,8 +93,8 @@ class BaseBalancedBagging(BaggingClassifier):
         if self.oob_score and self.warm_start:
             raise ValueError("Out of bag estimation needs warm_start=False.")
         prepare_out_of_bag(self)
-        columns = _pick("max_features", self.max_features, data.X.shape[1], self.bootstrap_features)
-        rows = _pick("max_samples", self.max_samples, data.X.shape[0], self.bootstrap)
+        columns = _subsample("max_features", self.max_features, data.X.shape[1], self.bootstrap_features)
+        rows = _subsample("max_samples", self.max_samples, data.X.shape[0], self.bootstrap)
         bags = [Bag(seed, columns, rows) for (seed,) in new_seeds(self, data.labels, per_member=1)]
         self.classes_, self.n_classes_ = data.labels.classes, len(data.labels.classes)
         self.estimator_ = Pipeline([("sampler", sampler), ("classifier", classifier)])
@@ -102,46 +105,48 @@ class BaseBalancedBagging(BaggingClassifier):
             step for step in samplers_within(sampler) if getattr(step, "_sampling_type", "") == UNDER
         ]
         with one_warning_for_a_tiny_class(shrinking[0].sampling_strategy if shrinking else None, data.labels):
-            members = fit_members(self, lambda bag: self._member_job(coded, bag), bags, threads)
+            members = fit_members(self, lambda bag: self._member_fit(coded, bag), bags, threads)
         add_members(self, members, "estimators_", "estimators_features_", "_bags")
         if self.oob_score:
-            seen = map(Bag.row_numbers, self._bags)
+            seen = (Bag.from_tuple(bag).row_numbers() for bag in self._bags)
             score_out_of_bag(self, data, zip(self.estimators_, seen, self.estimators_features_, strict=True))
         return self
 
-    def _member_job(self, data: Training, bag: Bag) -> Job:
-        member = seeded_clone(self.estimator_, restarted(bag.seed))
+    def _member_fit(self, data: Training, bag: Bag) -> MemberFit:
+        member = seeded_clone(self.estimator_, generator_for(bag.seed))
         sampler = member["sampler"]
         bag, columns, rows, labels = draw_mixed(bag, data.labels)
         for step in samplers_within(sampler):
             fit_sizes_to_bag(step, labels)
         if type(sampler) is RandomUnderSampler:
-            targets = resolve(sampler.sampling_strategy, labels, UNDER)
-            kept = under_sample(sampler, labels, targets, len(columns))
+            sizes = resolve(sampler.sampling_strategy, labels, UNDER)
+            kept = under_sample(sampler, labels, sizes, len(columns))
             rows, fit = kept if rows is None else rows[kept], _fit_last_step
         else:
             rows, fit = np.arange(bag.rows.size) if rows is None else rows, _fit_both_steps
-        X = columns_of(rows_of(data.X, rows), columns)
-        return Job(fit, (member, X, data.codes_of(rows), data.weights_of(rows)), (columns, bag))
+        X = take_columns(take_from(data.X, rows), columns)
+        return MemberFit(
+            fit, (member, X, data.codes_of(rows), data.weights_of(rows)), (columns, bag.as_tuple())
+        )
 
-    def _ask_members(self, X: Any, question: Callable[[Pipeline, Any], Array]) -> Iterator[Array]:
+    def _ask_members(self, X: Container, question: Callable[[Pipeline, Table], Array]) -> Iterator[Array]:
         """Each member's answer in order, so that their sum is the same for any ``n_jobs``."""
         X = read_rows_to_predict(self, X)
         pool = Parallel(self.n_jobs, verbose=self.verbose, prefer="threads", return_as="generator")
         members = zip(self.estimators_, self.estimators_features_, strict=True)
-        return pool(delayed(question)(member, columns_of(X, columns)) for member, columns in members)
+        return pool(delayed(question)(member, take_columns(X, columns)) for member, columns in members)
 
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: Container) -> Array:
         """The members' mean probability of each class, or their share of votes if they give none."""
         shares = self._ask_members(X, lambda member, rows: class_shares(member, rows, self.n_classes_))
         return reduce(np.add, shares) / len(self.estimators_)
 
-    def predict_log_proba(self, X: Any) -> Array:
+    def predict_log_proba(self, X: Container) -> Array:
         """The logarithm of :meth:`predict_proba`."""
         if not hasattr(self._classifier(), "predict_log_proba"):
             return np.log(self.predict_proba(X))
 
-        def logarithms(member: Pipeline, rows: Any) -> Array:
+        def logarithms(member: Pipeline, rows: Table) -> Array:
             found = np.full((rows.shape[0], self.n_classes_), -np.inf)
             found[:, member.classes_] = member.predict_log_proba(rows)
             return found
@@ -149,18 +154,18 @@ class BaseBalancedBagging(BaggingClassifier):
         return reduce(np.logaddexp, self._ask_members(X, logarithms)) - np.log(len(self.estimators_))
 
     @available_if(lambda self: hasattr(self._classifier(), "decision_function"))
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(self, X: Container) -> Array:
         """The members' mean score."""
         return reduce(np.add, self._ask_members(X, self._member_scores)) / len(self.estimators_)
 
-    def _member_scores(self, member: Pipeline, rows: Any) -> Array:
+    def _member_scores(self, member: Pipeline, rows: Table) -> Array:
         if len(member.classes_) < self.n_classes_:
             raise ValueError(
                 "A member's bag held no row of some class, so it has no score for it: use predict_proba."
             )
         return member.decision_function(rows)
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Container) -> Array:
         """The likeliest class of each row of X."""
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
@@ -168,9 +173,9 @@ class BaseBalancedBagging(BaggingClassifier):
     @property
     def estimators_samples_(self) -> list[Array]:
         """The rows of X in each member's bag, before its sampler."""
-        return [bag.row_numbers() for bag in self._bags]
+        return [Bag.from_tuple(bag).row_numbers() for bag in self._bags]
 
-    def get_metadata_routing(self) -> Any:
+    def get_metadata_routing(self) -> MetadataRouter:
         """The ensemble's own request: it takes ``sample_weight`` and routes nothing else."""
         return BaseEstimator.get_metadata_routing(self)
 
@@ -178,19 +183,19 @@ class BaseBalancedBagging(BaggingClassifier):
         return adopt_input_tags(super().__sklearn_tags__(), self._classifier())
 
 
-def _pick(name: str, amount: float | None, population: int, replace: bool) -> Pick:
+def _subsample(name: str, amount: float | None, population: int, replace: bool) -> Subsample:
     size = population if amount is None else count_of(amount, population)
     if size > population and (name == "max_features" or not replace):
         raise ValueError(f"{name} is {amount}, but X has only {population} to choose from.")
-    return Pick(size, population, replace)
+    return Subsample(size, population, replace)
 
 
-def _fit_last_step(member: Pipeline, X: Any, y: Array, weights: Array | None) -> Pipeline:
+def _fit_last_step(member: Pipeline, X: Table, y: Array, weights: Array | None) -> Pipeline:
     fit_classifier(member["classifier"], X, y, weights)
     return member
 
 
-def _fit_both_steps(member: Pipeline, X: Any, y: Array, weights: Array | None) -> Pipeline:
+def _fit_both_steps(member: Pipeline, X: Table, y: Array, weights: Array | None) -> Pipeline:
     # The weights are addressed by step name, so the classifier need not have requested them.
     with config_context(enable_metadata_routing=False):
         return member.fit(X, y, **({} if weights is None else {"classifier__sample_weight": weights}))
@@ -266,7 +271,7 @@ class BalancedBaggingClassifier(BaseBalancedBagging):
 
     def __init__(
         self,
-        estimator: Any = None,
+        estimator: Estimator | None = None,
         n_estimators: int = 10,
         *,
         max_samples: float | None = 1.0,
@@ -275,12 +280,12 @@ class BalancedBaggingClassifier(BaseBalancedBagging):
         bootstrap_features: bool = False,
         oob_score: bool = False,
         warm_start: bool = False,
-        sampling_strategy: Any = "auto",
+        sampling_strategy: SamplingStrategy = "auto",
         replacement: bool = False,
         n_jobs: int | None = None,
-        random_state: Any = None,
+        random_state: RandomStateLike = None,
         verbose: int = 0,
-        sampler: Any = None,
+        sampler: Estimator | None = None,
     ) -> None:
         super().__init__(
             estimator,
@@ -299,11 +304,11 @@ class BalancedBaggingClassifier(BaseBalancedBagging):
         self.replacement = replacement
         self.sampler = sampler
 
-    def _new_sampler(self) -> Any:
+    def _new_sampler(self) -> Estimator:
         return super()._new_sampler() if self.sampler is None else clone(self.sampler)
 
     @property
-    def sampler_(self) -> Any:
+    def sampler_(self) -> Estimator:
         """The sampler that those of the members are cloned from."""
         return self.estimator_["sampler"]
 
@@ -356,13 +361,13 @@ class EasyEnsembleClassifier(BaseBalancedBagging):
     def __init__(
         self,
         n_estimators: int = 10,
-        estimator: Any = None,
+        estimator: Estimator | None = None,
         *,
         warm_start: bool = False,
-        sampling_strategy: Any = "auto",
+        sampling_strategy: SamplingStrategy = "auto",
         replacement: bool = False,
         n_jobs: int | None = None,
-        random_state: Any = None,
+        random_state: RandomStateLike = None,
         verbose: int = 0,
     ) -> None:
         super().__init__(
@@ -381,5 +386,5 @@ class EasyEnsembleClassifier(BaseBalancedBagging):
         self.sampling_strategy = sampling_strategy
         self.replacement = replacement
 
-    def _classifier(self) -> Any:
+    def _classifier(self) -> Estimator:
         return accelerated(self.estimator)

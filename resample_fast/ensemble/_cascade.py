@@ -1,20 +1,28 @@
 """BalanceCascade as a classifier."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import expit
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.base import ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.utils import Tags, check_random_state
 
-from ._members import ENSEMBLE_RULES
-from ._rounds import cascade, class_score, require_two_classes
-from ._stumps import accelerated
-from ._training import Array, adopt_input_tags, read_rows_to_predict, read_training, require_weight_support
+from resample_fast._core.saving import VersionedEstimator
+from resample_fast._core.types import Array, Container, Estimator, RandomStateLike
+from resample_fast.ensemble._members import ENSEMBLE_RULES
+from resample_fast.ensemble._rounds import cascade, class_score, require_two_classes
+from resample_fast.ensemble._stump_boost import accelerated
+from resample_fast.ensemble._training import (
+    adopt_input_tags,
+    read_rows_to_predict,
+    read_training,
+    require_weight_support,
+)
 
 
-class BalanceCascadeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
+class BalanceCascadeClassifier(ClassifierMixin, MetaEstimatorMixin, VersionedEstimator):
     """Learners fitted in turn, each on the minority and majority rows that earlier ones found hard.
 
     After Liu, Wu and Zhou (2009), for two classes. Each of T rounds fits a learner on the minority P and
@@ -59,12 +67,18 @@ class BalanceCascadeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimato
 
     _parameter_rules = {name: ENSEMBLE_RULES[name] for name in ("n_estimators", "estimator", "random_state")}
 
-    def __init__(self, n_estimators: int = 10, estimator: Any = None, *, random_state: Any = None) -> None:
+    def __init__(
+        self,
+        n_estimators: int = 10,
+        estimator: Estimator | None = None,
+        *,
+        random_state: RandomStateLike = None,
+    ) -> None:
         self.n_estimators = n_estimators
         self.estimator = estimator
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Container, y: Container, sample_weight: ArrayLike | None = None) -> Self:
         """Run the rounds.
 
         Parameters
@@ -91,24 +105,24 @@ class BalanceCascadeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimato
         self.classes_, self.n_classes_ = data.labels.classes, 2
         self.estimators_ = [each.learner for each in rounds]
         self.estimators_samples_ = [each.rows for each in rounds]
-        self.estimator_weights_ = np.array([_say(learner) for learner in self.estimators_])
+        self.estimator_weights_ = np.array([_estimator_weight(learner) for learner in self.estimators_])
         self.thresholds_ = np.array([each.threshold for each in rounds])
         self.pool_sizes_ = np.array([each.pool_size for each in rounds])
         return self
 
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(self, X: Container) -> Array:
         """The learners' weighted mean score for each row of X; above 0 means ``classes_[1]``."""
         X = read_rows_to_predict(self, X)
         shares = self.estimator_weights_ / self.estimator_weights_.sum()
         pairs = zip(shares, self.estimators_, strict=True)
         return sum((share * class_score(learner, X, 1) for share, learner in pairs), np.zeros(X.shape[0]))
 
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: Container) -> Array:
         """The logistic function of :meth:`decision_function`, for each class. It is not calibrated."""
         decision = self.decision_function(X)
         return expit(np.column_stack([-decision, decision]))
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Container) -> Array:
         """The class of each row of X."""
         is_second = self.decision_function(X) > 0
         return self.classes_[is_second.astype(np.intp)]
@@ -119,6 +133,6 @@ class BalanceCascadeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimato
         return tags
 
 
-def _say(learner: Any) -> float:
+def _estimator_weight(learner: Estimator) -> float:
     """Undoes AdaBoost's division of its vote, so that a round that learned little counts little."""
     return learner.estimator_weights_.sum() if isinstance(learner, AdaBoostClassifier) else 1.0

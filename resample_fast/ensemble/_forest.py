@@ -1,10 +1,11 @@
 """The balanced random forest."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from itertools import repeat
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from sklearn import config_context
 from sklearn.ensemble import RandomForestClassifier
@@ -12,24 +13,32 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import Tags
 from sklearn.utils.class_weight import compute_class_weight
 
-from .._params import BOOLEAN, CALLABLE, MAPPING, NONE, integer, number, one_of
-from ..pipeline import Pipeline
-from ..under_sampling import RandomUnderSampler
-from ._draws import class_sizes, member_pipelines, one_warning_for_a_tiny_class, seeded_sampler, under_sample
-from ._members import (
+from resample_fast._core.params import BOOLEAN, CALLABLE, MAPPING, NONE, integer, number, one_of
+from resample_fast._core.saving import VersionedEstimator
+from resample_fast._core.seeds import generator_for
+from resample_fast._core.types import Array, Container, RandomStateLike, SamplingStrategy
+from resample_fast.ensemble._draws import (
+    class_sizes,
+    member_pipelines,
+    one_warning_for_a_tiny_class,
+    seeded_sampler,
+    under_sample,
+)
+from resample_fast.ensemble._members import (
     ENSEMBLE_RULES,
     FRACTION,
     PARALLEL_RULES,
-    Job,
+    MemberFit,
     add_members,
     count_of,
     fit_members,
     new_seeds,
 )
-from ._out_of_bag import prepare_out_of_bag, score_out_of_bag
-from ._seeds import restarted
-from ._training import Array, Training, read_training
-from ._trees import grow
+from resample_fast.ensemble._out_of_bag import prepare_out_of_bag, score_out_of_bag
+from resample_fast.ensemble._training import Training, read_training
+from resample_fast.ensemble._trees import grow
+from resample_fast.pipeline import Pipeline
+from resample_fast.under_sampling import RandomUnderSampler
 
 _TREE_PARAMETERS = (
     *("criterion", "max_depth", "min_samples_split", "min_samples_leaf", "min_weight_fraction_leaf"),
@@ -37,7 +46,7 @@ _TREE_PARAMETERS = (
 )
 
 
-class BalancedRandomForestClassifier(RandomForestClassifier):
+class BalancedRandomForestClassifier(VersionedEstimator, RandomForestClassifier):
     """A random forest that grows each tree on its own balanced draw of the rows.
 
     Parameters
@@ -133,16 +142,16 @@ class BalancedRandomForestClassifier(RandomForestClassifier):
         min_impurity_decrease: float = 0.0,
         bootstrap: bool = False,
         oob_score: bool | Callable[[Array, Array], float] = False,
-        sampling_strategy: Any = "all",
+        sampling_strategy: SamplingStrategy = "all",
         replacement: bool = True,
         n_jobs: int | None = None,
-        random_state: Any = None,
+        random_state: RandomStateLike = None,
         verbose: int = 0,
         warm_start: bool = False,
-        class_weight: Any = None,
+        class_weight: str | Mapping[Any, float] | Sequence[Mapping[Any, float]] | None = None,
         ccp_alpha: float = 0.0,
         max_samples: float | None = None,
-        monotonic_cst: Any = None,
+        monotonic_cst: ArrayLike | None = None,
     ) -> None:
         super().__init__(
             n_estimators,
@@ -168,7 +177,7 @@ class BalancedRandomForestClassifier(RandomForestClassifier):
         self.sampling_strategy = sampling_strategy
         self.replacement = replacement
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Container, y: Container, sample_weight: ArrayLike | None = None) -> Self:
         """Grow the trees.
 
         Parameters
@@ -187,7 +196,7 @@ class BalancedRandomForestClassifier(RandomForestClassifier):
         """
         data = read_training(self, X, y, sample_weight, dtype="numeric", finite=issparse(X) or "allow-nan")
         labels = data.labels
-        targets = class_sizes(self.sampling_strategy, labels)
+        sizes = class_sizes(self.sampling_strategy, labels)
         prepare_out_of_bag(self)
         seeds = new_seeds(self, labels, per_member=2)
         data = data._replace(weights=self._with_class_weight(data))
@@ -201,7 +210,7 @@ class BalancedRandomForestClassifier(RandomForestClassifier):
             config_context(skip_parameter_validation=True),
             one_warning_for_a_tiny_class(self.sampling_strategy, labels),
         ):
-            grown = fit_members(self, lambda pair: self._tree_job(data, targets, *pair), seeds, threads=True)
+            grown = fit_members(self, lambda pair: self._tree_fit(data, sizes, *pair), seeds, threads=True)
         add_members(self, grown, "estimators_", "samplers_", "_seen_rows")
         if self.oob_score:
             members = zip(self.estimators_, self._seen_rows, repeat(None))
@@ -218,27 +227,29 @@ class BalancedRandomForestClassifier(RandomForestClassifier):
             factors = compute_class_weight(dict(self.class_weight), classes=classes, y=classes)
         return factors[codes] if data.weights is None else factors[codes] * data.weights
 
-    def _tree_job(self, data: Training, targets: dict[int, int], tree_seed: int, sampler_seed: int) -> Job:
+    def _tree_fit(
+        self, data: Training, sizes: dict[int, int], tree_seed: int, sampler_seed: int
+    ) -> MemberFit:
         parameters = {name: getattr(self, name) for name in _TREE_PARAMETERS}
         tree = DecisionTreeClassifier(**parameters, random_state=tree_seed)
         sampler = seeded_sampler(self.base_sampler_, sampler_seed)
-        rows = seen = under_sample(sampler, data.labels, targets, self.n_features_in_)
+        rows = seen = under_sample(sampler, data.labels, sizes, self.n_features_in_)
         codes, weights = data.codes_of(rows), data.weights_of(rows)
         if self.bootstrap:
-            picks = self._bootstrap(restarted(tree_seed), len(rows), weights, data.X.shape[0])
+            picks = self._bootstrap(generator_for(tree_seed), len(rows), weights, data.X.shape[0])
             seen, weights = rows[picks], np.bincount(picks, minlength=len(rows))
             if self.class_weight == "balanced_subsample":
                 weights = weights * _balancing_factors(codes, weights)[codes]
-        return Job(grow, (tree, data.X[rows], codes, weights), (sampler, seen))
+        return MemberFit(grow, (tree, data.X[rows], codes, weights), (sampler, seen))
 
     def _bootstrap(
-        self, stream: np.random.RandomState, drawn: int, weights: Array | None, n_rows: int
+        self, generator: np.random.RandomState, drawn: int, weights: Array | None, n_rows: int
     ) -> Array:
         """A bootstrap sample, as positions in a draw of ``drawn`` rows."""
         size = drawn if self.max_samples is None else min(drawn, count_of(self.max_samples, n_rows))
         if weights is None:
-            return stream.randint(0, drawn, size)
-        return stream.choice(drawn, size, p=weights / weights.sum())
+            return generator.randint(0, drawn, size)
+        return generator.choice(drawn, size, p=weights / weights.sum())
 
     @property
     def pipelines_(self) -> list[Pipeline]:

@@ -10,22 +10,14 @@ from sklearn import config_context, get_config
 from sklearn.utils import check_random_state
 from sklearn.utils.parallel import Parallel, delayed
 
-from .._labels import Labels
-from .._params import (
-    BOOLEAN,
-    N_JOBS,
-    NONE,
-    RANDOM_STATE,
-    has_methods,
-    integer,
-    number,
-)
-from .._strategy import RULES, UNDER
-from .._threads import run_tasks, thread_count
-from ._seeds import SEED_LIMIT
-from ._stumps import StumpBoostClassifier
-from ._training import Array
-from ._trees import grow, is_plain_tree
+from resample_fast._core.params import BOOLEAN, N_JOBS, NONE, RANDOM_STATE, has_methods, integer, number
+from resample_fast._core.seeds import SEED_LIMIT
+from resample_fast._core.threads import run_tasks, thread_count
+from resample_fast._core.types import Array, Estimator, Table
+from resample_fast._data.labels import Labels
+from resample_fast._data.strategy import RULES, UNDER
+from resample_fast.ensemble._stump_boost import StumpBoostClassifier
+from resample_fast.ensemble._trees import grow, is_plain_tree
 
 FRACTION = number(0, 1, open_low=True)
 CLASSIFIER = has_methods("fit", "predict") | NONE
@@ -44,14 +36,14 @@ def count_of(amount: float, total: int) -> int:
     return int(amount) if isinstance(amount, Integral) else max(1, int(amount * total))
 
 
-def fit_classifier(classifier: Any, X: Any, y: Array, weights: Array | None) -> Any:
+def fit_classifier(classifier: Estimator, X: Table, y: Array, weights: Array | None) -> Estimator:
     if is_plain_tree(classifier):
         return grow(classifier, X, y, weights)
     classifier.fit(X, y, **({} if weights is None else {"sample_weight": weights}))
     return classifier
 
 
-def class_shares(member: Any, X: Any, n_classes: int) -> Array:
+def class_shares(member: Estimator, X: Table, n_classes: int) -> Array:
     """A member's probabilities, or else its vote. It knows the classes by position, and may lack some."""
     shares = np.zeros((X.shape[0], n_classes))
     if hasattr(member, "predict_proba"):
@@ -61,7 +53,7 @@ def class_shares(member: Any, X: Any, n_classes: int) -> Array:
     return shares
 
 
-def new_seeds(ensemble: Any, labels: Labels, per_member: int) -> list[list[int]]:
+def new_seeds(ensemble: Estimator, labels: Labels, per_member: int) -> list[list[int]]:
     """Seeds for the members still to fit. A warm start continues where a single fit would be."""
     kept = len(getattr(ensemble, "estimators_", ())) if ensemble.warm_start else 0
     if ensemble.n_estimators < kept:
@@ -77,18 +69,18 @@ def new_seeds(ensemble: Any, labels: Labels, per_member: int) -> list[list[int]]
         warnings.warn(
             "Warm-start fitting without increasing n_estimators does not add a member.", stacklevel=3
         )
-    stream = check_random_state(ensemble.random_state)
-    return stream.randint(SEED_LIMIT, size=(ensemble.n_estimators, per_member))[kept:].tolist()
+    generator = check_random_state(ensemble.random_state)
+    return generator.randint(SEED_LIMIT, size=(ensemble.n_estimators, per_member))[kept:].tolist()
 
 
-def add_members(ensemble: Any, members: Sequence[tuple[Any, ...]], *names: str) -> None:
+def add_members(ensemble: Estimator, members: Sequence[tuple[Any, ...]], *names: str) -> None:
     """Store field i of each new member in the list ``names[i]``, after those that a warm start keeps."""
     for field, name in enumerate(names):
         kept = getattr(ensemble, name, []) if ensemble.warm_start else []
         setattr(ensemble, name, [*kept, *(member[field] for member in members)])
 
 
-class Job(NamedTuple):
+class MemberFit(NamedTuple):
     """A call that holds one member's rows only, so it is cheap to send to another process."""
 
     function: Callable[..., Any]
@@ -99,18 +91,18 @@ class Job(NamedTuple):
         return self.function(*self.arguments), *self.records
 
 
-def suits_threads(classifier: Any) -> bool:
+def suits_threads(classifier: Estimator) -> bool:
     """Other classifiers may hold the GIL, or share one global random generator as liblinear does."""
     return is_plain_tree(classifier) or type(classifier) is StumpBoostClassifier
 
 
 def fit_members(
-    ensemble: Any, prepare: Callable[[Any], Job], items: Sequence[Any], threads: bool
+    ensemble: Estimator, prepare: Callable[[Any], MemberFit], items: Sequence[Any], threads: bool
 ) -> list[Any]:
     """Run the job that ``prepare`` makes of each item, on threads or else through joblib."""
     if ensemble.verbose or not threads:
         pool = Parallel(ensemble.n_jobs, verbose=ensemble.verbose, prefer="threads" if threads else None)
-        return pool(delayed(Job.run)(prepare(item)) for item in items)
+        return pool(delayed(MemberFit.run)(prepare(item)) for item in items)
     config = get_config()
 
     def fit(item: Any) -> Any:

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import accuracy_score
 
-from ._members import class_shares
-from ._training import Array, Training, columns_of, rows_of
+from resample_fast._core.types import Array, Estimator
+from resample_fast.ensemble._members import class_shares
+from resample_fast.ensemble._training import Training, take_columns, take_from
 
 
-def prepare_out_of_bag(ensemble: Any) -> None:
+def prepare_out_of_bag(ensemble: Estimator) -> None:
     """Refuse an estimate that cannot be made, and forget that of an earlier fit."""
     if ensemble.oob_score and not ensemble.bootstrap:
         raise ValueError("Out of bag estimation needs bootstrap=True.")
@@ -20,7 +21,7 @@ def prepare_out_of_bag(ensemble: Any) -> None:
 
 
 def score_out_of_bag(
-    ensemble: Any, data: Training, members: Iterable[tuple[Any, Array, Array | None]]
+    ensemble: Estimator, data: Training, members: Iterable[tuple[Any, Array, Array | None]]
 ) -> None:
     """Set the ``oob_`` attributes from each member, the rows it saw and its columns (None for all)."""
     votes = np.zeros((data.X.shape[0], ensemble.n_classes_))
@@ -28,9 +29,9 @@ def score_out_of_bag(
         unseen = np.flatnonzero(np.bincount(seen, minlength=len(votes)) == 0)
         if not len(unseen):
             continue
-        X = rows_of(data.X, unseen)
+        X = take_from(data.X, unseen)
         votes[unseen] += class_shares(
-            member, X if columns is None else columns_of(X, columns), votes.shape[1]
+            member, X if columns is None else take_columns(X, columns), votes.shape[1]
         )
     totals = votes.sum(axis=1, keepdims=True)
     scored = np.flatnonzero(totals)

@@ -2,25 +2,26 @@
 
 import warnings
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ..exceptions import ResamplingWarning
-from ._members import fit_classifier
-from ._samme import NothingToBoostError
-from ._seeds import seeded_clone
-from ._training import Array, Training, rows_of
+from resample_fast._core.seeds import seeded_clone
+from resample_fast._core.types import Array, Estimator, Table
+from resample_fast.ensemble._members import fit_classifier
+from resample_fast.ensemble._samme import NothingToBoostError
+from resample_fast.ensemble._training import Training, take_from
+from resample_fast.exceptions import ResamplingWarning
 
 
 class Round(NamedTuple):
     rows: Array  # the balanced subset, grouped by class
-    learner: Any
+    learner: Estimator
     threshold: float  # on the minority score: no dropped row is above it, and no kept row below
     pool_size: int  # the majority rows that the subset was drawn from
 
 
-def class_score(learner: Any, X: Any, code: int) -> Array:
+def class_score(learner: Estimator, X: Table, code: int) -> Array:
     """How far the learner leans to the class with this code, 0 or 1. A score of 0 is undecided."""
     if hasattr(learner, "decision_function"):
         score = np.ravel(learner.decision_function(X))
@@ -39,18 +40,20 @@ def require_two_classes(data: Training) -> None:
         )
 
 
-def cascade(data: Training, template: Any, rounds: int, stream: np.random.RandomState) -> Iterator[Round]:
+def cascade(
+    data: Training, template: Estimator, rounds: int, generator: np.random.RandomState
+) -> Iterator[Round]:
     """The rounds, over which the majority pool shrinks geometrically to the minority's size."""
     minority = data.labels.minority
     rare, pool = data.labels.rows(minority), data.labels.rows(1 - minority)
     start = len(pool)
     rate = (len(rare) / start) ** (1 / max(1, rounds - 1))
     for number in range(1, rounds + 1):
-        drawn = stream.choice(pool, len(rare), replace=False)
+        drawn = generator.choice(pool, len(rare), replace=False)
         rows = np.concatenate([drawn, rare] if minority == 1 else [rare, drawn])
-        learner = seeded_clone(template, stream)
+        learner = seeded_clone(template, generator)
         try:
-            fit_classifier(learner, rows_of(data.X, rows), data.labels_of(rows), data.weights_of(rows))
+            fit_classifier(learner, take_from(data.X, rows), data.labels_of(rows), data.weights_of(rows))
         except NothingToBoostError:
             if number == 1:
                 raise
@@ -61,14 +64,14 @@ def cascade(data: Training, template: Any, rounds: int, stream: np.random.Random
                 stacklevel=2,
             )
             return
-        scores = class_score(learner, rows_of(data.X, pool), minority)
+        scores = class_score(learner, take_from(data.X, pool), minority)
         # Counted from the starting size, so that rounding never leaves too few rows for the next round.
-        hardest, threshold = _highest(scores, max(1, round(start * rate**number)), stream)
+        hardest, threshold = _highest(scores, max(1, round(start * rate**number)), generator)
         yield Round(rows, learner, threshold, len(pool))
         pool = pool[hardest]
 
 
-def _highest(scores: Array, count: int, stream: np.random.RandomState) -> tuple[Array, float]:
+def _highest(scores: Array, count: int, generator: np.random.RandomState) -> tuple[Array, float]:
     """A mask of the ``count`` highest scores, and the highest score that it leaves out."""
     if count == len(scores):
         return np.ones(count, bool), float(np.nextafter(scores.min(), -np.inf))
@@ -76,5 +79,5 @@ def _highest(scores: Array, count: int, stream: np.random.RandomState) -> tuple[
     mask = scores > threshold
     # Ties are broken at random, or a learner with few distinct scores would favour the first rows.
     tied = np.flatnonzero(scores == threshold)
-    mask[stream.choice(tied, count - np.count_nonzero(mask), replace=False)] = True
+    mask[generator.choice(tied, count - np.count_nonzero(mask), replace=False)] = True
     return mask, float(threshold)

@@ -6,26 +6,41 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import check_random_state
+from sklearn.utils.metadata_routing import MetadataRouter
 
-from .._params import number, one_of
-from ..pipeline import Pipeline
-from ..under_sampling import RandomUnderSampler
-from ._draws import class_sizes, member_pipelines, one_warning_for_a_tiny_class, seeded_sampler, under_sample
-from ._members import ENSEMBLE_RULES, fit_classifier
-from ._samme import boost
-from ._seeds import next_seed, seeded_clone
-from ._training import Array, read_rows_to_predict, read_training, require_weight_support, rows_of
-from ._trees import is_plain_tree, predict_codes, tree_ready
+from resample_fast._core.params import number, one_of
+from resample_fast._core.saving import VersionedEstimator
+from resample_fast._core.seeds import next_seed, seeded_clone
+from resample_fast._core.types import Array, Container, Estimator, RandomStateLike, SamplingStrategy
+from resample_fast.ensemble._draws import (
+    class_sizes,
+    member_pipelines,
+    one_warning_for_a_tiny_class,
+    seeded_sampler,
+    under_sample,
+)
+from resample_fast.ensemble._members import ENSEMBLE_RULES, fit_classifier
+from resample_fast.ensemble._samme import boost
+from resample_fast.ensemble._training import (
+    read_rows_to_predict,
+    read_training,
+    require_weight_support,
+    take_from,
+)
+from resample_fast.ensemble._trees import is_plain_tree, predict_codes, tree_ready
+from resample_fast.pipeline import Pipeline
+from resample_fast.under_sampling import RandomUnderSampler
 
 # With 10, weak data still fails in the first round for one seed in 70. More than 20 gain little.
 _DRAWS_PER_ROUND = 20
 
 
-class RUSBoostClassifier(AdaBoostClassifier):
+class RUSBoostClassifier(VersionedEstimator, AdaBoostClassifier):
     """AdaBoost in which each round learns from a random under-sample and is judged on all rows.
 
     After Seiffert, Khoshgoftaar, Van Hulse and Napolitano (2010).
@@ -78,14 +93,14 @@ class RUSBoostClassifier(AdaBoostClassifier):
 
     def __init__(
         self,
-        estimator: Any = None,
+        estimator: Estimator | None = None,
         *,
         n_estimators: int = 50,
         learning_rate: float = 1.0,
         algorithm: str = "deprecated",
-        sampling_strategy: Any = "auto",
+        sampling_strategy: SamplingStrategy = "auto",
         replacement: bool = False,
-        random_state: Any = None,
+        random_state: RandomStateLike = None,
     ) -> None:
         super().__init__(
             estimator, n_estimators=n_estimators, learning_rate=learning_rate, random_state=random_state
@@ -94,7 +109,7 @@ class RUSBoostClassifier(AdaBoostClassifier):
         self.sampling_strategy = sampling_strategy
         self.replacement = replacement
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Container, y: Container, sample_weight: ArrayLike | None = None) -> Self:
         """Boost.
 
         Parameters
@@ -116,8 +131,8 @@ class RUSBoostClassifier(AdaBoostClassifier):
                 "The `algorithm` parameter is deprecated in 0.12 and will be removed: SAMME always applies."
             )
             warnings.warn(message, FutureWarning, stacklevel=2)
-        labels, stream = data.labels, check_random_state(self.random_state)
-        targets = class_sizes(self.sampling_strategy, labels)
+        labels, generator = data.labels, check_random_state(self.random_state)
+        sizes = class_sizes(self.sampling_strategy, labels)
         self.estimator_ = (
             DecisionTreeClassifier(max_depth=1) if self.estimator is None else clone(self.estimator)
         )
@@ -129,10 +144,10 @@ class RUSBoostClassifier(AdaBoostClassifier):
         ready = tree_ready(data.X) if is_plain_tree(self.estimator_) else None
 
         def train(weights: Array) -> tuple[tuple[Any, RandomUnderSampler], Array]:
-            classifier = seeded_clone(self.estimator_, stream)
-            sampler = seeded_sampler(self.base_sampler_, next_seed(stream))
-            rows = under_sample(sampler, labels, targets, self.n_features_in_)
-            fit_classifier(classifier, rows_of(data.X, rows), data.labels_of(rows), weights[rows])
+            classifier = seeded_clone(self.estimator_, generator)
+            sampler = seeded_sampler(self.base_sampler_, next_seed(generator))
+            rows = under_sample(sampler, labels, sizes, self.n_features_in_)
+            fit_classifier(classifier, take_from(data.X, rows), data.labels_of(rows), weights[rows])
             if ready is not None:
                 return (classifier, sampler), predict_codes(classifier, ready) != labels.codes
             return (classifier, sampler), classifier.predict(data.X) != labels.values()
@@ -143,7 +158,7 @@ class RUSBoostClassifier(AdaBoostClassifier):
         self.estimators_, self.samplers_ = map(list, zip(*rounds, strict=True))
         return self
 
-    def staged_decision_function(self, X: Any) -> Iterator[Array]:
+    def staged_decision_function(self, X: Container) -> Iterator[Array]:
         """Yield :meth:`decision_function` as it stands after each round."""
         X = read_rows_to_predict(self, X, finite=True)
         votes = np.zeros((X.shape[0], self.n_classes_))
@@ -153,7 +168,7 @@ class RUSBoostClassifier(AdaBoostClassifier):
             votes += np.where(is_chosen, weight, -weight / (self.n_classes_ - 1))
             yield (votes[:, 1] - votes[:, 0] if self.n_classes_ == 2 else votes) / total
 
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(self, X: Container) -> Array:
         """The rounds' weighted vote: one value a row for two classes, else one for each class."""
         return deque(self.staged_decision_function(X), maxlen=1).pop()
 
@@ -162,10 +177,10 @@ class RUSBoostClassifier(AdaBoostClassifier):
         """Each round's classifier behind its sampler. Refitting one leaves the ensemble as it is."""
         return member_pipelines(self)
 
-    def get_metadata_routing(self) -> Any:
+    def get_metadata_routing(self) -> MetadataRouter:
         """The ensemble's own request: it takes ``sample_weight`` and routes nothing else."""
         return BaseEstimator.get_metadata_routing(self)
 
 
-def _reweigh(weights: Array, wrong: Array, say: float) -> Array:
-    return weights * np.where(wrong, np.exp(say), 1.0)
+def _reweigh(weights: Array, wrong: Array, estimator_weight: float) -> Array:
+    return weights * np.where(wrong, np.exp(estimator_weight), 1.0)

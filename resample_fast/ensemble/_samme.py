@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..exceptions import ResamplingWarning
-from ._training import Array
+from resample_fast._core.types import Array, Estimator
+from resample_fast.exceptions import ResamplingWarning
 
 
 class NothingToBoostError(ValueError):
@@ -15,7 +15,7 @@ class NothingToBoostError(ValueError):
 
 
 def boost(
-    booster: Any,
+    booster: Estimator,
     weights: Array,
     train: Callable[[Array], tuple[Any, Array]],
     reweigh: Callable[[Array, Array, float], Array],
@@ -23,13 +23,13 @@ def boost(
 ) -> list[Any]:
     """Return the members, and set the booster's ``estimator_weights_`` and ``estimator_errors_``.
 
-    ``train(weights)`` gives a member and a mask of the rows it gets wrong. ``reweigh(weights, wrong, say)``
-    multiplies those rows' weights by ``exp(say)``. It is the caller's because scikit-learn and
+    ``train(weights)`` gives a member and a mask of the rows it gets wrong. ``reweigh`` multiplies those rows'
+    weights by the exponential of the member's weight. It is the caller's because scikit-learn and
     imbalanced-learn round that product differently, and the last bit decides between tied splits.
     A round that is no better than chance is trained up to ``attempts`` times before boosting stops.
     """
     rounds, n_classes = booster.n_estimators, booster.n_classes_
-    says = booster.estimator_weights_ = np.zeros(rounds)
+    estimator_weights = booster.estimator_weights_ = np.zeros(rounds)
     errors = booster.estimator_errors_ = np.ones(rounds)
     # No row that counts may fade away through underflow.
     floor = np.finfo(np.float64).eps * (weights > 0)
@@ -54,11 +54,13 @@ def boost(
         members.append(member)
         errors[number] = error
         if error == 0:
-            says[number] = 1
+            estimator_weights[number] = 1
             break
-        says[number] = booster.learning_rate * (np.log((1 - error) / error) + np.log(n_classes - 1))
+        estimator_weights[number] = booster.learning_rate * (
+            np.log((1 - error) / error) + np.log(n_classes - 1)
+        )
         with np.errstate(over="ignore", invalid="ignore"):
-            weights = reweigh(weights, wrong, says[number])
+            weights = reweigh(weights, wrong, estimator_weights[number])
             total = weights.sum()
         if not np.isfinite(total) and number + 1 < rounds:
             message = (

@@ -7,28 +7,29 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 
-from .._labels import Labels
-from .._params import BOOLEAN, NONE, RANDOM_STATE, integer
-from .._strategy import UNDER, resolve, warn_of_tiny_class
-from ..under_sampling._random import draw_rows
-from ._members import CLASSIFIER
-from ._rounds import cascade, require_two_classes
-from ._seeds import next_seed, restarted
-from ._stumps import accelerated
-from ._training import Array, Training, read_training
+from resample_fast._core.params import BOOLEAN, NONE, RANDOM_STATE, integer
+from resample_fast._core.saving import VersionedEstimator
+from resample_fast._core.seeds import generator_for, next_seed
+from resample_fast._core.types import Array, Container, Estimator, RandomStateLike
+from resample_fast._data.labels import Labels
+from resample_fast._data.strategy import UNDER, resolve, warn_of_tiny_class
+from resample_fast.ensemble._members import CLASSIFIER
+from resample_fast.ensemble._rounds import cascade, require_two_classes
+from resample_fast.ensemble._stump_boost import accelerated
+from resample_fast.ensemble._training import Training, read_training
+from resample_fast.under_sampling._random import draw_rows
 
 
-class BaseSubsetSampler(BaseEstimator, ABC):
+class BaseSubsetSampler(VersionedEstimator, ABC):
     """Subclasses choose the rows of each subset."""
 
     @abstractmethod
     def _subsets(self, data: Training) -> Iterator[Array]:
         """Check what can be checked at once, and return the subsets' row numbers lazily."""
 
-    def split(self, X: Any, y: Any) -> Iterator[Array]:
+    def split(self, X: Container, y: Container) -> Iterator[Array]:
         """Yield the row numbers of each subset, grouped by class. Each is drawn when it is asked for.
 
         Parameters
@@ -44,7 +45,7 @@ class BaseSubsetSampler(BaseEstimator, ABC):
         """
         return self._subsets(read_training(self, X, y, keep_frame=True))
 
-    def fit_resample(self, X: Any, y: Any) -> tuple[Any, Array]:
+    def fit_resample(self, X: Container, y: Container) -> tuple[Any, Array]:
         """Return the subsets, stacked on a first axis.
 
         Parameters
@@ -110,7 +111,7 @@ class EasyEnsemble(BaseSubsetSampler):
         replacement: bool = False,
         disjoint: bool = False,
         *,
-        random_state: Any = None,
+        random_state: RandomStateLike = None,
     ) -> None:
         self.n_subsets = n_subsets
         self.replacement = replacement
@@ -118,15 +119,15 @@ class EasyEnsemble(BaseSubsetSampler):
         self.random_state = random_state
 
     def _subsets(self, data: Training) -> Iterator[Array]:
-        labels, stream = data.labels, check_random_state(self.random_state)
-        targets = resolve("not minority", labels, UNDER)
+        labels, generator = data.labels, check_random_state(self.random_state)
+        sizes = resolve("not minority", labels, UNDER)
         warn_of_tiny_class("not minority", labels)
-        scarcest = min(targets, key=lambda code: labels.counts[code])
-        room = int(labels.counts[scarcest] // targets[scarcest])
+        scarcest = min(sizes, key=lambda code: labels.counts[code])
+        room = int(labels.counts[scarcest] // sizes[scarcest])
         count = self.n_subsets or room
         if not self.disjoint:
             return (
-                draw_rows(labels, targets, restarted(next_seed(stream)), self.replacement)
+                draw_rows(labels, sizes, generator_for(next_seed(generator)), self.replacement)
                 for _ in range(count)
             )
         if self.replacement:
@@ -134,17 +135,18 @@ class EasyEnsemble(BaseSubsetSampler):
         if count > room:
             raise ValueError(
                 f"Class {labels.name(scarcest)} has {labels.counts[scarcest]} rows and a subset takes "
-                f"{targets[scarcest]}, so with disjoint=True n_subsets can be at most {room}. "
+                f"{sizes[scarcest]}, so with disjoint=True n_subsets can be at most {room}. "
                 "None means that many."
             )
-        return _partition(labels, targets, count, stream)
+        return _partition(labels, sizes, count, generator)
 
 
 def _partition(
-    labels: Labels, targets: dict[int, int], count: int, stream: np.random.RandomState
+    labels: Labels, sizes: dict[int, int], count: int, generator: np.random.RandomState
 ) -> Iterator[Array]:
     parts = {
-        code: stream.choice(labels.rows(code), (count, size), replace=False) for code, size in targets.items()
+        code: generator.choice(labels.rows(code), (count, size), replace=False)
+        for code, size in sizes.items()
     }
     for number in range(count):
         codes = range(len(labels.classes))
@@ -187,7 +189,11 @@ class BalanceCascade(BaseSubsetSampler):
     }
 
     def __init__(
-        self, estimator: Any = None, n_max_subset: int | None = None, *, random_state: Any = None
+        self,
+        estimator: Estimator | None = None,
+        n_max_subset: int | None = None,
+        *,
+        random_state: RandomStateLike = None,
     ) -> None:
         self.estimator = estimator
         self.n_max_subset = n_max_subset

@@ -1,25 +1,25 @@
 """The training data of an ensemble, validated once for all its members."""
 
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import narwhals as nw
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, DTypeLike
 from sklearn.utils import Tags, check_array, check_consistent_length, column_or_1d, get_tags
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
-from .._containers import read
-from .._containers.columns import Kind
-from .._labels import Labels
-from .._params import check_params
-from .._take import take_rows
-
-Array = NDArray[Any]
+from resample_fast._core.params import check_params
+from resample_fast._core.types import Array, Container, Estimator, Table
+from resample_fast._data.columns import Kind
+from resample_fast._data.containers import read
+from resample_fast._data.labels import Labels
+from resample_fast._data.take import take_rows
+from resample_fast._data.targets import read_labels
 
 
 class Training(NamedTuple):
-    X: Any  # an array or a CSR matrix in the caller's dtype, or the caller's own frame
+    X: Table  # an array or a CSR matrix in the caller's dtype, or the caller's own frame
     labels: Labels
     weights: Array | None
 
@@ -33,25 +33,25 @@ class Training(NamedTuple):
         return None if self.weights is None else self.weights[rows]
 
 
-def is_frame(X: Any) -> bool:
+def is_frame(X: Container) -> bool:
     return nw.dependencies.is_into_dataframe(X)
 
 
-def _has_more_than_numbers(X: Any) -> bool:
+def _has_more_than_numbers(X: Container) -> bool:
     """Whether X is a frame that would lose its meaning as an array, as a category of integers does."""
     if not is_frame(X) or all(getattr(dtype, "kind", "O") in "biuf" for dtype in getattr(X, "dtypes", "O")):
         return False
     return any(column.kind not in (Kind.NUMBER, Kind.BOOL) for column in read(X).columns())
 
 
-def rows_of(X: Any, rows: Array) -> Any:
+def take_from(X: Table, rows: Array) -> Table:
     return take_rows(X, rows) if is_frame(X) else X[rows]
 
 
-def columns_of(X: Any, columns: Array) -> Any:
+def take_columns(X: Table, columns: Array) -> Table:
     if np.array_equal(columns, np.arange(X.shape[1])):
         return X
-    if not is_frame(X):
+    if isinstance(X, np.ndarray) or not is_frame(X):
         return X[:, columns]
     frame, drawn, chosen = nw.from_native(X, eager_only=True), Counter[int](), []
     for place in columns.tolist():
@@ -62,12 +62,12 @@ def columns_of(X: Any, columns: Array) -> Any:
 
 
 def read_training(
-    ensemble: Any,
-    X: Any,
-    y: Any,
-    sample_weight: Any = None,
+    ensemble: Estimator,
+    X: Container,
+    y: Container,
+    sample_weight: ArrayLike | None = None,
     *,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     finite: bool | str = False,
     keep_frame: bool = False,
 ) -> Training:
@@ -84,21 +84,21 @@ def read_training(
         check_consistent_length(X, y)
     else:
         X, y = validate_data(ensemble, X, y, accept_sparse="csr", dtype=dtype, ensure_all_finite=finite)
-    labels = Labels.read(y)
+    labels = read_labels(y)
     if len(labels.classes) < 2:
         raise ValueError(f"{type(ensemble).__name__} needs at least 2 classes, but y has 1 class.")
     return Training(X, labels, None if sample_weight is None else _read_weights(sample_weight, len(y)))
 
 
-def read_rows_to_predict(ensemble: Any, X: Any, finite: bool = False) -> Any:
+def read_rows_to_predict(ensemble: Estimator, X: Container, finite: bool = False) -> Table:
     """X in the form that the members were fitted on."""
     check_is_fitted(ensemble)
-    if getattr(ensemble, "_members_take_frames", False) and is_frame(X):
+    if ensemble._members_take_frames and is_frame(X):
         return validate_data(ensemble, X, reset=False, skip_check_array=True)
     return validate_data(ensemble, X, accept_sparse="csr", dtype=None, ensure_all_finite=finite, reset=False)
 
 
-def _read_weights(sample_weight: Any, rows: int) -> Array:
+def _read_weights(sample_weight: ArrayLike | None, rows: int) -> Array:
     weights = np.full(rows, sample_weight) if np.isscalar(sample_weight) else sample_weight
     weights = check_array(weights, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
     if weights.shape != (rows,):
@@ -114,12 +114,12 @@ def _read_weights(sample_weight: Any, rows: int) -> Array:
     return weights
 
 
-def require_weight_support(classifier: Any, remedy: str) -> None:
+def require_weight_support(classifier: Estimator, remedy: str) -> None:
     if not has_fit_parameter(classifier, "sample_weight"):
         raise ValueError(f"{type(classifier).__name__} doesn't support sample_weight: {remedy}.")
 
 
-def adopt_input_tags(tags: Tags, classifier: Any) -> Tags:
+def adopt_input_tags(tags: Tags, classifier: Estimator) -> Tags:
     """An ensemble takes the input that its classifier takes."""
     accepted = get_tags(classifier).input_tags
     tags.input_tags.sparse, tags.input_tags.allow_nan = accepted.sparse, accepted.allow_nan

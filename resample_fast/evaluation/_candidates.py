@@ -13,15 +13,16 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import get_tags
 
-from .._take import take_rows
-from ..combine import SMOTEENN, SMOTETomek
-from ..ensemble import BalanceCascade, EasyEnsemble
-from ..over_sampling import ADASYN, SMOTE, BorderlineSMOTE
-from ..pipeline import without_samplers
-from ..tables import TableSampler
-from ..under_sampling import NearMiss
-from ._encoding import is_sparse, make_encoder, needs_encoding
-from ._results import BASELINE
+from resample_fast._core.types import Container, Estimator, Label
+from resample_fast._data.take import take_rows
+from resample_fast.combine import SMOTEENN, SMOTETomek
+from resample_fast.ensemble import BalanceCascade, EasyEnsemble
+from resample_fast.evaluation._encoding import is_sparse, make_encoder, needs_encoding
+from resample_fast.evaluation._results import BASELINE
+from resample_fast.over_sampling import ADASYN, SMOTE, BorderlineSMOTE
+from resample_fast.pipeline import without_samplers
+from resample_fast.tables import TableSampler
+from resample_fast.under_sampling import NearMiss
 
 
 def _default_samplers(random_state: int) -> dict[str, Any]:
@@ -57,7 +58,7 @@ def _name_samplers(samplers: Any) -> dict[str, Any]:
     return named
 
 
-def _for_tables(sampler: Any) -> Any:
+def _for_tables(sampler: Estimator) -> Estimator:
     """The sampler, made to accept categories and missing values."""
     if isinstance(sampler, TableSampler | Pipeline) or hasattr(sampler, "split"):
         return sampler
@@ -65,7 +66,7 @@ def _for_tables(sampler: Any) -> Any:
     return sampler if accepts and accepts.string else TableSampler(sampler)
 
 
-def _score_rows(model: Any, X: Any, label: Any) -> np.ndarray:
+def _score_rows(model: Estimator, X: Container, label: Label) -> np.ndarray:
     """The model's probability of one class; its squashed margin if it has no probabilities."""
     classes = list(model.classes_)
     if label not in classes:
@@ -77,7 +78,7 @@ def _score_rows(model: Any, X: Any, label: Any) -> np.ndarray:
     return expit(margins[:, classes.index(label)])
 
 
-def _model_for(X: Any, estimator: Any) -> Any:
+def _model_for(X: Container, estimator: Estimator) -> Estimator:
     """The estimator, or the default one, behind the encoder that tables like X need."""
     if isinstance(estimator, Pipeline):  # taken to do its own preprocessing
         return estimator
@@ -91,12 +92,12 @@ def _model_for(X: Any, estimator: Any) -> Any:
 class Candidate:
     """One row of a comparison."""
 
-    sampler: Any
-    estimator: Any  # the caller's, or None
-    model: Any  # the same, ready for the columns of X
-    encoder: Any  # gives a subset sampler numbers, if X needs that
+    sampler: Estimator
+    estimator: Estimator  # the caller's, or None
+    model: Estimator  # the same, ready for the columns of X
+    encoder: Estimator  # gives a subset sampler numbers, if X needs that
 
-    def fit_and_score(self, X: Any, y: np.ndarray, X_test: Any, label: Any) -> np.ndarray:
+    def fit_and_score(self, X: Container, y: np.ndarray, X_test: Container, label: Label) -> np.ndarray:
         """Resample and fit on (X, y), and score the test rows. Subsets get a model each, averaged."""
         sampler, model = clone(self.sampler, safe=False), self.model
         if hasattr(sampler, "split"):
@@ -114,14 +115,18 @@ class Candidate:
                 )
         return _score_rows(clone(model).fit(X, y), X_test, label)
 
-    def _subsets(self, sampler: Any, X: Any, y: np.ndarray, label: Any) -> Iterator[tuple[Any, Any]]:
+    def _subsets(
+        self, sampler: Estimator, X: Container, y: np.ndarray, label: Label
+    ) -> Iterator[tuple[Any, Any]]:
         numeric = X if self.encoder is None else clone(self.encoder).fit_transform(X)
         # A cascade knows two classes: the one that is scored, and the rest.
         for rows in sampler.split(numeric, y == label if isinstance(sampler, BalanceCascade) else y):
             yield take_rows(X, rows), y[rows]
 
 
-def make_candidates(X: Any, samplers: Any, estimator: Any, random_state: int) -> dict[str, Candidate]:
+def make_candidates(
+    X: Container, samplers: Any, estimator: Estimator, random_state: int
+) -> dict[str, Candidate]:
     """The baseline, then each sampler, by name."""
     named = _default_samplers(random_state) if samplers is None else _name_samplers(samplers)
     model, encoder = _model_for(X, estimator), None

@@ -1,23 +1,25 @@
 """Cross-validate each candidate on the same folds."""
 
 import time
+from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.metrics import average_precision_score, precision_recall_curve, roc_auc_score, roc_curve
-from sklearn.model_selection import StratifiedKFold, check_cv
+from sklearn.model_selection import BaseCrossValidator, StratifiedKFold, check_cv
 from sklearn.utils import check_random_state
 from sklearn.utils.parallel import Parallel, delayed
 from tqdm.auto import tqdm
 
-from .._containers import read
-from .._labels import Labels
-from .._params import N_JOBS, NONE, RANDOM_STATE, check_arguments, has_methods
-from .._take import take_rows
-from ._candidates import Candidate, make_candidates
-from ._results import Comparison, Curve, SamplerResult
+from resample_fast._core.params import N_JOBS, NONE, RANDOM_STATE, check_arguments, has_methods
+from resample_fast._core.types import Array, Container, Estimator, Label, RandomStateLike, Table
+from resample_fast._data.containers import read
+from resample_fast._data.take import take_rows
+from resample_fast._data.targets import read_labels
+from resample_fast.evaluation._candidates import Candidate, make_candidates
+from resample_fast.evaluation._results import Comparison, Curve, SamplerResult
 
 _TUNING_FOLDS = 3
 _CLASSIFIER = has_methods("fit", "predict_proba") | has_methods("fit", "decision_function")
@@ -25,12 +27,12 @@ _CLASSIFIER = has_methods("fit", "predict_proba") | has_methods("fit", "decision
 _Fold = tuple[np.ndarray, np.ndarray]
 
 
-def _read_features(X: Any) -> Any:
+def _read_features(X: Container) -> Table:
     data = read(X)
     if len(data.shape) != 2:
         raise ValueError(f"X must have rows and columns, but has shape {data.shape}.")
     if sparse.issparse(X):
-        return X.tocsr()
+        return sparse.csr_matrix(X)
     if data.is_frame:
         return X
     array = data.plain()
@@ -42,14 +44,14 @@ def _read_features(X: Any) -> Any:
         ) from error
 
 
-def _read_labels(y: Any) -> np.ndarray:
-    values = Labels.read(y).values()
+def _read_labels(y: Container) -> np.ndarray:
+    values = read_labels(y).values()
     # scikit-learn refuses numbers and bools that are held as objects.
     boxed = values.dtype == object and all(isinstance(label, Real | np.bool_) for label in set(values))
     return np.array(values.tolist()) if boxed else values
 
 
-def _choose_positive(y: np.ndarray, pos_label: Any) -> Any:
+def _choose_positive(y: np.ndarray, pos_label: Label) -> Label:
     labels, sizes = np.unique(y, return_counts=True)
     classes = labels.tolist()
     if len(classes) < 2:
@@ -59,7 +61,13 @@ def _choose_positive(y: np.ndarray, pos_label: Any) -> Any:
     return classes[sizes.argmin()] if pos_label is None else pos_label
 
 
-def _make_folds(X: Any, y: np.ndarray, label: Any, cv: Any, seed: int) -> list[_Fold]:
+def _make_folds(
+    X: Container,
+    y: np.ndarray,
+    label: Label,
+    cv: int | BaseCrossValidator | Iterable[tuple[Array, Array]],
+    seed: int,
+) -> list[_Fold]:
     splitter = (
         StratifiedKFold(cv, shuffle=True, random_state=seed)
         if isinstance(cv, Integral)
@@ -80,13 +88,15 @@ def _make_folds(X: Any, y: np.ndarray, label: Any, cv: Any, seed: int) -> list[_
     return folds
 
 
-def _held_out_scores(candidate: Candidate, X: Any, y: np.ndarray, fold: _Fold, label: Any) -> np.ndarray:
+def _held_out_scores(
+    candidate: Candidate, X: Container, y: np.ndarray, fold: _Fold, label: Label
+) -> np.ndarray:
     train, test = fold
     return candidate.fit_and_score(take_rows(X, train), y[train], take_rows(X, test), label)
 
 
 def _tune_threshold(
-    candidate: Candidate, X: Any, y: np.ndarray, train: np.ndarray, label: Any, seed: int
+    candidate: Candidate, X: Container, y: np.ndarray, train: np.ndarray, label: Label, seed: int
 ) -> float:
     """The threshold of best F1 over inner folds of the training rows.
 
@@ -112,7 +122,7 @@ def _rates(positive: np.ndarray, predicted: np.ndarray, prefix: str = "") -> dic
 
 
 def _run_fold(
-    candidate: Candidate, X: Any, y: np.ndarray, fold: _Fold, label: Any, seed: int
+    candidate: Candidate, X: Container, y: np.ndarray, fold: _Fold, label: Label, seed: int
 ) -> tuple[dict[str, float], np.ndarray]:
     threshold = _tune_threshold(candidate, X, y, fold[0], label, seed)
     start = time.perf_counter()  # after tuning, which has paid for any compilation
@@ -130,7 +140,7 @@ def _run_fold(
 
 
 def _evaluate(
-    name: str, candidate: Candidate, X: Any, y: np.ndarray, folds: list[_Fold], label: Any, seed: int
+    name: str, candidate: Candidate, X: Container, y: np.ndarray, folds: list[_Fold], label: Label, seed: int
 ) -> SamplerResult:
     try:
         measures, scores = zip(
@@ -151,14 +161,14 @@ def _evaluate(
 
 
 def compare_samplers(
-    X: Any,
-    y: Any,
+    X: Container,
+    y: Container,
     samplers: Any = None,
-    estimator: Any = None,
-    cv: Any = 5,
+    estimator: Estimator | None = None,
+    cv: int | BaseCrossValidator | Iterable[tuple[Array, Array]] = 5,
     *,
-    pos_label: Any = None,
-    random_state: Any = 0,
+    pos_label: Label = None,
+    random_state: RandomStateLike = 0,
     n_jobs: int | None = None,
     verbose: bool = False,
 ) -> Comparison:

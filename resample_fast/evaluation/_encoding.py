@@ -9,8 +9,9 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline, make_pipeline
 
-from .._containers import read
-from .._containers.columns import Column, Kind
+from resample_fast._core.types import Container, Table
+from resample_fast._data.columns import Column, Kind
+from resample_fast._data.containers import read
 
 # Rarer levels share the all-zero code, so that a column of IDs cannot exhaust memory.
 _MAX_LEVELS = 32
@@ -25,7 +26,7 @@ def is_sparse(X: Any) -> bool:
     return sparse.issparse(X) or (_has_sparse_columns(X) and all(kind.fill_value == 0 for kind in X.dtypes))
 
 
-def needs_encoding(X: Any) -> bool:
+def needs_encoding(X: Table) -> bool:
     """Whether X holds anything but numbers: categories, dates or missing values."""
     if is_sparse(X) or _has_sparse_columns(X):
         return not is_sparse(X)  # scikit-learn refuses another fill value than 0
@@ -57,12 +58,12 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def __init__(self, categories: Sequence[int]) -> None:
         self.categories = categories
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Table, y: Container | None = None) -> Self:
         columns = read(X).columns()
         self.levels_ = {place: _commonest(columns[place]) for place in self.categories}
         return self
 
-    def transform(self, X: Any) -> np.ndarray:
+    def transform(self, X: Table) -> np.ndarray:
         encoded = []
         for place, column in enumerate(read(X).columns()):
             encoded += (
@@ -71,7 +72,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return np.array(encoded, dtype=np.float64).T
 
 
-def make_encoder(X: Any) -> Pipeline:
+def make_encoder(X: Table) -> Pipeline:
     """An unfitted transformer from tables like X to complete arrays of floats."""
     # A column of objects may look like another kind in one fold, so the whole of it decides.
     categories = []

@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import column_or_1d
 
+from resample_fast._core.types import Container
 
-def _class_sizes(y: Any) -> dict[Any, float]:
+
+def _class_sizes(y: Container) -> dict[Any, float]:
     if isinstance(y, Mapping):
         if not all(0 <= size < np.inf for size in y.values()):
             raise ValueError(f"Class sizes must be finite and not negative. Got {dict(y)}.")
@@ -17,7 +19,9 @@ def _class_sizes(y: Any) -> dict[Any, float]:
     return dict(zip(labels.tolist(), sizes.tolist(), strict=True))
 
 
-def correct_probabilities(probabilities: ArrayLike, y_original: Any, y_resampled: Any) -> np.ndarray:
+def correct_probabilities(
+    probabilities: ArrayLike, y_original: Container, y_resampled: Container
+) -> np.ndarray:
     """Turn the probabilities of a model fitted on resampled rows into those of the original population.
 
     Each is multiplied by its class's original share over its resampled share, and each row is scaled to

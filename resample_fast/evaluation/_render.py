@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from resample_fast._core.text import table_lines
+
 if TYPE_CHECKING:
-    from ._results import Comparison, Curve, SamplerResult
+    from resample_fast.evaluation._results import Comparison, Curve, SamplerResult
 
 _GROUPS = {
     "Any threshold": {"roc_auc": "ROC AUC", "average_precision": "Avg precision"},
@@ -58,8 +60,8 @@ def as_text(comparison: "Comparison") -> str:
     name_width = max(map(len, comparison))
     widths = {score: max(len(heading), 7) + 2 for score, heading in HEADINGS.items()}
 
-    def line(name: str, cells: list[str]) -> str:
-        return name.ljust(name_width) + "".join(map(str.rjust, cells, widths.values()))
+    def line(*cells: str) -> str:
+        return table_lines([cells], gap="", widths=[name_width, *widths.values()])[0]
 
     spans = (
         f" {title} ".center(sum(map(widths.__getitem__, group)) - 1, "-") for title, group in _GROUPS.items()
@@ -68,12 +70,12 @@ def as_text(comparison: "Comparison") -> str:
         _caption(comparison),
         "",
         " ".join([" " * name_width, *spans]),
-        line("", list(HEADINGS.values())),
+        line("", *HEADINGS.values()),
     ]
     for name, result in comparison.items():
         if result.error is None:
-            means, spreads = map(list, zip(*_cells(result), strict=True))
-            lines += [line(name, means), line("", spreads)]
+            means, spreads = zip(*_cells(result), strict=True)
+            lines += [line(name, *means), line("", *spreads)]
         else:
             lines.append(f"{name.ljust(name_width)}  failed: {result.error}")
     return "\n".join([*lines, "", comparison.verdict])

@@ -10,7 +10,8 @@ import narwhals as nw
 import numpy as np
 from scipy.special import stdtrit
 
-from ._render import HEADINGS, as_html, as_text
+from resample_fast._core.types import Label
+from resample_fast.evaluation._render import HEADINGS, as_html, as_text
 
 BASELINE = "No sampling"
 
@@ -91,7 +92,7 @@ class Comparison(Mapping[str, SamplerResult]):
     """
 
     def __init__(
-        self, results: Iterable[SamplerResult], *, pos_label: Any, prevalence: float, test_to_train: float
+        self, results: Iterable[SamplerResult], *, pos_label: Label, prevalence: float, test_to_train: float
     ) -> None:
         self._results = {result.name: result for result in results}
         self.pos_label = pos_label

@@ -1,14 +1,14 @@
 """Scores that stay informative when the classes are imbalanced."""
 
-from ._ordinal import macro_averaged_mean_absolute_error
-from ._rates import (
+from resample_fast.metrics._ordinal import macro_averaged_mean_absolute_error
+from resample_fast.metrics._rates import (
     geometric_mean_score,
     make_index_balanced_accuracy,
     sensitivity_score,
     sensitivity_specificity_support,
     specificity_score,
 )
-from ._report import classification_report_imbalanced
+from resample_fast.metrics._report import classification_report_imbalanced
 
 __all__ = [
     "classification_report_imbalanced",

@@ -14,7 +14,8 @@ from sklearn.metrics import multilabel_confusion_matrix
 from sklearn.utils import column_or_1d
 from sklearn.utils.multiclass import is_multilabel, unique_labels
 
-from .._params import BOOLEAN, NONE, check_arguments, number, one_of
+from resample_fast._core.params import BOOLEAN, NONE, check_arguments, number, one_of
+from resample_fast._core.types import Array, Container, Label
 
 _AVERAGE = one_of("binary", "micro", "macro", "weighted") | NONE
 
@@ -29,7 +30,9 @@ def _rate(name: str, hits: np.ndarray, total: np.ndarray, warn_for: Collection[s
     return np.divide(hits, total, out=np.zeros(len(total)), where=total != 0)
 
 
-def _count_outcomes(y_true: Any, y_pred: Any, labels: Any, sample_weight: Any) -> np.ndarray:
+def _count_outcomes(
+    y_true: Container, y_pred: Container, labels: ArrayLike | None, sample_weight: ArrayLike | None
+) -> np.ndarray:
     """Four rows, one column per label: true negatives, false positives, false negatives, true positives."""
     if is_multilabel(y_true) or is_multilabel(y_pred):
         raise ValueError("Multilabel targets are not supported: pass one label per row.")
@@ -48,7 +51,7 @@ def sensitivity_specificity_support(
     y_pred: ArrayLike,
     *,
     labels: ArrayLike | None = None,
-    pos_label: Any = 1,
+    pos_label: Label = 1,
     average: str | None = None,
     warn_for: Collection[str] = ("sensitivity", "specificity"),
     sample_weight: ArrayLike | None = None,
@@ -94,7 +97,7 @@ def sensitivity_specificity_support(
                 # Every row is a true negative.
                 return _rate("sensitivity", np.zeros(1), np.zeros(1), warn_for)[0], 1.0, None
             raise ValueError(f"pos_label={pos_label!r} is not a valid label: choose one of {present}.")
-        labels = [pos_label]
+        labels = np.array([pos_label])
     elif pos_label not in (None, 1):
         warnings.warn(
             f"pos_label={pos_label!r} has no effect with average={average!r}: use labels=[pos_label] to "
@@ -121,10 +124,10 @@ def sensitivity_score(
     y_pred: ArrayLike,
     *,
     labels: ArrayLike | None = None,
-    pos_label: Any = 1,
+    pos_label: Label = 1,
     average: str | None = "binary",
     sample_weight: ArrayLike | None = None,
-) -> Any:
+) -> float | Array:
     """The share of positive rows that are predicted positive, also called recall.
 
     Parameters
@@ -152,10 +155,10 @@ def specificity_score(
     y_pred: ArrayLike,
     *,
     labels: ArrayLike | None = None,
-    pos_label: Any = 1,
+    pos_label: Label = 1,
     average: str | None = "binary",
     sample_weight: ArrayLike | None = None,
-) -> Any:
+) -> float | Array:
     """The share of negative rows that are predicted negative.
 
     Parameters
@@ -183,11 +186,11 @@ def geometric_mean_score(
     y_pred: ArrayLike,
     *,
     labels: ArrayLike | None = None,
-    pos_label: Any = 1,
+    pos_label: Label = 1,
     average: str | None = "multiclass",
     sample_weight: ArrayLike | None = None,
     correction: float = 0.0,
-) -> Any:
+) -> float | Array:
     """The geometric mean of the recall of each class, which is 0 if any class is never found.
 
     Parameters
@@ -230,7 +233,7 @@ def weigh_by_dominance(score: Any, sensitivity: Any, specificity: Any, alpha: fl
 
 
 def _dominance_options(
-    y_true: ArrayLike, y_pred: ArrayLike, pos_label: Any = 1, **unused: object
+    y_true: ArrayLike, y_pred: ArrayLike, pos_label: Label = 1, **unused: object
 ) -> dict[str, Any]:
     """Whose rates to compare, for a score of all classes together."""
     classes = unique_labels(y_true, y_pred).tolist()
@@ -277,7 +280,7 @@ def make_index_balanced_accuracy(
         name = getattr(metric, "__name__", repr(metric))
 
         @wraps(metric)
-        def balanced(*args: Any, **kwargs: Any) -> Any:
+        def balanced(*args: Any, **kwargs: object) -> Any:
             if not {"y_true", "y_pred"} <= signature(metric).parameters.keys():
                 raise AttributeError(f"{name} must score predicted labels, as parameters y_true and y_pred.")
             call = signature(metric).bind(*args, **kwargs)

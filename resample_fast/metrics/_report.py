@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import precision_recall_fscore_support
 from sklearn.utils.multiclass import unique_labels
 
-from .._params import BOOLEAN, check_arguments, integer, number
-from ._rates import sensitivity_specificity_support, weigh_by_dominance
+from resample_fast._core.params import BOOLEAN, check_arguments, integer, number
+from resample_fast._core.text import table_lines
+from resample_fast.metrics._rates import sensitivity_specificity_support, weigh_by_dominance
 
 _TOTAL = "avg / total"
 
@@ -71,7 +72,7 @@ def classification_report_imbalanced(
         y_true, y_pred, warn_for=("specificity",), **shared
     )
     precision, recall, f1, support = precision_recall_fscore_support(
-        y_true, y_pred, zero_division=zero_division, **shared
+        y_true, y_pred, average=None, zero_division=zero_division, **shared
     )
     geometric_mean = np.sqrt(sensitivity * specificity)
     balanced = weigh_by_dominance(geometric_mean**2, sensitivity, specificity, alpha)
@@ -80,20 +81,21 @@ def classification_report_imbalanced(
 
     rows = [{key: column[i] for key, column in scores.items()} for i in range(len(classes))]
     averages = {key: np.average(column, weights=support) for key, column in scores.items()}
-    by_class = list(zip(names, rows, support, strict=False))  # spare names are allowed
+    by_class = list(zip(names, rows, support, strict=False))  # there may be more names than labels
     if output_dict:
         report: dict[str, Any] = {name: {**row, "sup": size} for name, row, size in by_class}
         return (
             report | {f"avg_{key}": mean for key, mean in averages.items()} | {"total_support": support.sum()}
         )
 
-    width = max(digits, *map(len, [*names, _TOTAL]))
+    def cells(name: str, row: dict[str, float], size: float) -> list[str]:
+        return [f"{name} ", *(f"{score:.{digits}f}" for score in row.values()), str(size)]
 
-    def line(name: str, *cells: str) -> str:
-        return f"{name:>{width}}  {' '.join(cell.rjust(9) for cell in cells)}\n"
-
-    def scored_line(name: str, row: dict[str, float], size: float) -> str:
-        return line(name, *(f"{score:.{digits}f}" for score in row.values()), str(size))
-
-    body = "".join(scored_line(*entry) for entry in by_class)
-    return "\n".join([line("", *scores, "sup"), body, scored_line(_TOTAL, averages, support.sum())])
+    table = [
+        ["", *scores, "sup"],
+        *(cells(*entry) for entry in by_class),
+        cells(_TOTAL, averages, support.sum()),
+    ]
+    widths = [1 + max(digits, *map(len, [*names, _TOTAL])), *[9] * (len(scores) + 1)]
+    heading, *body, total = table_lines(table, left=0, gap=" ", widths=widths)
+    return "\n".join([heading, "", *body, "", total, ""])

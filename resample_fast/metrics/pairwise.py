@@ -1,21 +1,23 @@
 """Distances between rows of categories."""
 
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
-from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_array
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from .._params import Rule, check_params, integer, one_of
+from resample_fast._core.params import Rule, check_params, integer, one_of
+from resample_fast._core.saving import VersionedEstimator
+from resample_fast._core.types import Array
 
 __all__ = ["ValueDifferenceMetric"]
 
 
-class ValueDifferenceMetric(BaseEstimator):
+class ValueDifferenceMetric(VersionedEstimator):
     """A distance under which two categories are close if their rows have similar class shares.
 
     For one column, the distance is the ``k``-norm of the difference between the two categories' class
@@ -49,7 +51,7 @@ class ValueDifferenceMetric(BaseEstimator):
         "r": integer(1),
     }
 
-    def __init__(self, *, n_categories: Any = "auto", k: int = 1, r: int = 2) -> None:
+    def __init__(self, *, n_categories: str | Sequence[int] | Array = "auto", k: int = 1, r: int = 2) -> None:
         self.n_categories = n_categories
         self.k = k
         self.r = r

@@ -1,11 +1,11 @@
 """Samplers that add rows to the smaller classes."""
 
-from ._adasyn import ADASYN
-from ._borderline import SVMSMOTE, BorderlineSMOTE
-from ._categorical import SMOTEN, SMOTENC
-from ._kmeans import KMeansSMOTE
-from ._random import RandomOverSampler
-from ._smote import SMOTE
+from resample_fast.over_sampling._adasyn import ADASYN
+from resample_fast.over_sampling._borderline import SVMSMOTE, BorderlineSMOTE
+from resample_fast.over_sampling._categorical import SMOTEN, SMOTENC
+from resample_fast.over_sampling._kmeans import KMeansSMOTE
+from resample_fast.over_sampling._random import RandomOverSampler
+from resample_fast.over_sampling._smote import SMOTE
 
 __all__ = [
     "ADASYN",

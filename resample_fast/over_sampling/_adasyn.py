@@ -1,20 +1,15 @@
 """ADASYN."""
 
-from typing import Any
+from typing import Literal
 
 import numpy as np
 
-from .._docs import shared_entries
-from .._draws import generator_for
-from .._labels import Labels
-from .._plan import Keep, Part, Plan
-from .._rows import RowSource
-from .._search.neighborhoods import Neighborhoods
-from ..base import Targets
-from ..kernels.jit import Array
-from ..kernels.neighborhoods import stranger_shares
-from ._parts import Interpolated
-from ._smote import AUTO_NEIGHBORS, BaseInterpolator
+from resample_fast._core.docs import shared_entries
+from resample_fast._core.routes import Route
+from resample_fast._core.types import Array, Label, NeighborsLike, RandomStateLike, SamplingStrategy
+from resample_fast._plan.parts import Part
+from resample_fast.extend import Dataset, Group, other_class_share, share_out, smote
+from resample_fast.over_sampling._smote import AUTO_NEIGHBORS, BaseInterpolator
 
 _TOLERANCE = 0.1
 
@@ -31,7 +26,7 @@ class ADASYN(BaseInterpolator):
     {over_strategy}
     {random_state}
     n_neighbors : int, "auto" or neighbours object, default=5
-        How many neighbours weigh a row, and how many class-mates it may move toward. "auto" is the
+        How many neighbours weigh a row, and how many of its own class it may move toward. "auto" is the
         default, lowered for a class too small for it. An object's ``n_neighbors`` counts the row itself.
     {search_options}
 
@@ -58,11 +53,11 @@ class ADASYN(BaseInterpolator):
     def __init__(
         self,
         *,
-        sampling_strategy: Any = "auto",
-        random_state: Any = None,
-        n_neighbors: Any = 5,
+        sampling_strategy: SamplingStrategy = "auto",
+        random_state: RandomStateLike = None,
+        n_neighbors: NeighborsLike | Literal["auto"] = 5,
         n_jobs: int | None = None,
-        search: str = "exact",
+        search: Route = "exact",
         verbose: bool = False,
     ) -> None:
         super().__init__(sampling_strategy)
@@ -73,40 +68,21 @@ class ADASYN(BaseInterpolator):
         self.verbose = verbose
 
     def _validate_estimator(self) -> None:
-        self.nn_ = self._mates_estimator()
+        self.nn_ = self._k_estimator()
+        self.weights_: dict[Label, Array] = {}
 
-    def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
-        generator, search = generator_for(self.random_state), self._search_with(self.nn_, rows)
-        sizes = {code: self._k(self.nn_, labels, code) for code, count in targets.items() if count}
-        around = Neighborhoods(search, labels, labels.counts[list(sizes)].sum())
-        parts: list[Part] = [Keep(rows.everything)]
-        self.weights_ = {}
-        for code, k in sizes.items():
-            members, weights = labels.rows(code), np.empty(labels.counts[code])
-            stranger_shares(around.exact_labels(members, k), code, weights)
-            if not weights.any():
-                raise RuntimeError(
-                    f"No row of class {labels.name(code)} has another class among its {k} nearest "
-                    "neighbours, "
-                    "so ADASYN has nothing to weigh by. Use SMOTE instead, or raise n_neighbors."
-                )
-            weights /= weights.sum()
-            self.weights_[labels.classes[code]] = weights
-            quotas = _quotas(weights, targets[code])
-            origins, quotas = members[quotas > 0], quotas[quotas > 0]
-            mates = search.nearest(origins, members, k).rows
-            parts.append(
-                Interpolated(origins, mates, int(quotas.sum()), generator, rows.in_memory, quotas=quotas)
+    def make_rows(self, data: Dataset, group: Group) -> Part:
+        k = self._k(self.nn_, group)
+        weights = other_class_share(data, group, data.neighbors(group.rows, k, using=self.nn_).rows)
+        if not weights.any():
+            raise RuntimeError(
+                f"No row of {group} has another class among its {k} nearest neighbours, so ADASYN has "
+                "nothing to weigh by. Use SMOTE instead, or raise n_neighbors."
             )
-        return Plan(parts)
-
-
-def _quotas(weights: Array, count: int) -> Array:
-    """How many new rows each row starts."""
-    shares = weights * count
-    quotas = np.rint(shares).astype(np.int64)
-    if quotas.any() and abs(quotas.sum() - count) <= _TOLERANCE * (len(weights) + count):
-        return quotas
-    quotas = np.floor(shares).astype(np.int64)
-    quotas[np.argsort(quotas - shares, kind="stable")[: count - quotas.sum()]] += 1
-    return quotas
+        self.weights_[group.label] = weights = weights / weights.sum()
+        quotas = np.rint(weights * group.count).astype(np.int64)
+        if not quotas.any() or abs(quotas.sum() - group.count) > _TOLERANCE * (group.size + group.count):
+            quotas = share_out(group.count, weights)
+        seeds, quotas = group.rows[quotas > 0], quotas[quotas > 0]
+        neighbors = data.same_class_neighbors(group, k, seeds, using=self.nn_).rows
+        return smote(data, seeds, neighbors, quotas.sum(), quotas=quotas)

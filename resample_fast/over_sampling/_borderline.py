@@ -1,51 +1,53 @@
 """The SMOTE variants that start from rows near the border between classes."""
 
 import warnings
+from dataclasses import replace
 from numbers import Integral
-from typing import Any
+from typing import Literal
 
-import numpy as np
 from sklearn.base import clone
 
-from .._docs import shared_entries
-from .._draws import generator_for
-from .._labels import Labels
-from .._params import NEIGHBORS, NONE, has_methods, number, one_of
-from .._plan import Keep, Part, Plan, checked_rows
-from .._rows import RowSource
-from .._search.neighborhoods import Neighborhoods
-from .._searching import check_enough
-from ..base import Targets
-from ..exceptions import ResamplingWarning
-from ..kernels.jit import Array
-from ..kernels.neighborhoods import DANGER, NOISE, SAFE, label_kinds
-from ._smote import BaseSMOTE
-
-_KIND_NAMES = np.array([name for _, name in sorted({SAFE: "safe", DANGER: "danger", NOISE: "noise"}.items())])
+from resample_fast._core.docs import shared_entries
+from resample_fast._core.needs import IN_MEMORY, LEAN, Needs
+from resample_fast._core.params import NEIGHBORS, NONE, has_methods, number, one_of
+from resample_fast._core.routes import Route
+from resample_fast._core.types import (
+    Array,
+    Estimator,
+    Label,
+    NeighborsLike,
+    RandomStateLike,
+    SamplingStrategy,
+)
+from resample_fast._plan.parts import Part
+from resample_fast._plan.row_sets import checked_rows
+from resample_fast.exceptions import ResamplingWarning
+from resample_fast.extend import Dataset, Group, border_kinds, smote
+from resample_fast.neighbors._options import check_enough
+from resample_fast.over_sampling._smote import BaseSMOTE
 
 
 class _BorderSMOTE(BaseSMOTE):
     _parameter_rules = {**BaseSMOTE._parameter_rules, "m_neighbors": NEIGHBORS}
-    m_neighbors: Any
+    m_neighbors: NeighborsLike
 
     def _validate_estimator(self) -> None:
         super()._validate_estimator()
         self.nn_m_ = self._neighbors("m_neighbors", self.m_neighbors)
 
-    def _around(self, rows: RowSource, labels: Labels, targets: Targets) -> Neighborhoods:
-        check_enough("m_neighbors", self.nn_m_.n_neighbors - 1, rows.n_rows - 1, "X", rows.n_rows)
-        queries = sum(labels.counts[code] for code, count in targets.items() if count)
-        return Neighborhoods(self._search_with(self.nn_m_, rows), labels, queries)
+    @property
+    def needs(self) -> Needs:
+        return replace(LEAN, neighbor_parameters=("k_neighbors", "m_neighbors"))
 
-    def _kinds(self, neighbor_labels: Array, code: int) -> Array:
-        kinds = np.empty(len(neighbor_labels), np.uint8)
-        label_kinds(neighbor_labels, code, kinds)
-        return kinds
+    def _m_nearest(self, data: Dataset, rows: Array) -> Array:
+        """The neighbours, of any class, that decide whether each row is in danger."""
+        m = check_enough("m_neighbors", self.nn_m_.n_neighbors - 1, data.n_rows - 1, "X", data.n_rows)
+        return data.neighbors(rows, m, using=self.nn_m_).rows
 
 
 @shared_entries
 class BorderlineSMOTE(_BorderSMOTE):
-    """SMOTE from the rows in danger: at least half of their neighbours, but not all, are strangers.
+    """SMOTE from the rows in danger: at least half of their neighbours, but not all, are of other classes.
 
     After Han, Wang and Mao (2005).
 
@@ -83,13 +85,13 @@ class BorderlineSMOTE(_BorderSMOTE):
     def __init__(
         self,
         *,
-        sampling_strategy: Any = "auto",
-        random_state: Any = None,
-        k_neighbors: Any = 5,
-        m_neighbors: Any = 10,
+        sampling_strategy: SamplingStrategy = "auto",
+        random_state: RandomStateLike = None,
+        k_neighbors: NeighborsLike | Literal["auto"] = 5,
+        m_neighbors: NeighborsLike = 10,
         kind: str = "borderline-1",
         n_jobs: int | None = None,
-        search: str = "exact",
+        search: Route = "exact",
         verbose: bool = False,
     ) -> None:
         super().__init__(
@@ -99,47 +101,40 @@ class BorderlineSMOTE(_BorderSMOTE):
         self.kind = kind
         self.n_jobs, self.search, self.verbose = n_jobs, search, verbose
 
-    def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
-        around, m = self._around(rows, labels, targets), self.nn_m_.n_neighbors - 1
-        parts: list[Part] = [Keep(rows.everything)]
-        self.sample_kinds_, self.in_danger_indices = {}, {}
-        for code, count in targets.items():
-            if count == 0:
-                continue
-            nearest = around.exact(labels.rows(code), m)
-            kinds = self._kinds(labels.codes[nearest], code)
-            self.sample_kinds_[labels.classes[code]] = _KIND_NAMES[kinds]
-            origins = labels.rows(code)[kinds == DANGER]
-            if len(origins) == 0:
-                warnings.warn(
-                    f"class {labels.name(code)} has no row in danger, so BorderlineSMOTE adds none to it: "
-                    "raise m_neighbors, or use SMOTE.",
-                    ResamplingWarning,
-                    stacklevel=2,
-                )
-                continue
-            self.in_danger_indices[labels.classes[code]] = origins
-            if self.kind == "borderline-1":
-                parts.append(
-                    self._draw(rows, origins, self._nearest_mates(rows, labels, code, origins), count)
-                )
-            else:
-                neighbors = self._nearest_of_any_class(rows, origins, nearest[kinds == DANGER])
-                part = self._draw(rows, origins, neighbors, count)
-                part.shrink_toward(
-                    labels.codes[neighbors] != code, generator_for(self.random_state), rows.in_memory
-                )
-                parts.append(part)
-        return Plan(parts)
+    def _validate_estimator(self) -> None:
+        super()._validate_estimator()
+        self.sample_kinds_: dict[Label, Array] = {}
+        self.in_danger_indices: dict[Label, Array] = {}
 
-    def _nearest_of_any_class(self, rows: RowSource, origins: Array, known: Array) -> Array:
+    def make_rows(self, data: Dataset, group: Group) -> Part | list[Part]:
+        nearest = self._m_nearest(data, group.rows)
+        self.sample_kinds_[group.label] = kinds = border_kinds(data, group, nearest)
+        in_danger = kinds == "danger"
+        if not in_danger.any():
+            warnings.warn(
+                f"{group} has no row in danger, so BorderlineSMOTE adds none to it: raise m_neighbors, or "
+                "use SMOTE.",
+                ResamplingWarning,
+                stacklevel=2,
+            )
+            return []
+        self.in_danger_indices[group.label] = seeds = group.rows[in_danger]
+        if self.kind == "borderline-1":
+            return self._smote_within(data, group, seeds, group.count)
+        neighbors = self._nearest_of_any_class(data, seeds, nearest[in_danger])
+        is_other_class = data.codes[neighbors] != group.code
+        return smote(
+            data, seeds, neighbors, group.count, shorten=is_other_class, generator=data.new_generator()
+        )
+
+    def _nearest_of_any_class(self, data: Dataset, seeds: Array, known: Array) -> Array:
         k = self.nn_k_.n_neighbors - 1
-        k = min(k, rows.n_rows - 1) if isinstance(self.k_neighbors, str) else k
-        check_enough("k_neighbors", k, rows.n_rows - 1, "X", rows.n_rows)
+        k = min(k, data.n_rows - 1) if isinstance(self.k_neighbors, str) else k
+        check_enough("k_neighbors", k, data.n_rows - 1, "X", data.n_rows)
         same_search = all(isinstance(value, Integral | str) for value in (self.k_neighbors, self.m_neighbors))
         if same_search and k <= known.shape[1]:
             return known[:, :k]
-        return self._search_with(self.nn_k_, rows).nearest(origins, rows.everything, k).rows
+        return data.neighbors(seeds, k, using=self.nn_k_).rows
 
 
 @shared_entries
@@ -183,18 +178,19 @@ class SVMSMOTE(_BorderSMOTE):
         "svm_estimator": has_methods("fit", "predict") | NONE,
         "out_step": number(0, 1),
     }
+    needs = IN_MEMORY
 
     def __init__(
         self,
         *,
-        sampling_strategy: Any = "auto",
-        random_state: Any = None,
-        k_neighbors: Any = 5,
-        m_neighbors: Any = 10,
-        svm_estimator: Any = None,
+        sampling_strategy: SamplingStrategy = "auto",
+        random_state: RandomStateLike = None,
+        k_neighbors: NeighborsLike | Literal["auto"] = 5,
+        m_neighbors: NeighborsLike = 10,
+        svm_estimator: Estimator | None = None,
         out_step: float = 0.5,
         n_jobs: int | None = None,
-        search: str = "exact",
+        search: Route = "exact",
         verbose: bool = False,
     ) -> None:
         super().__init__(
@@ -212,37 +208,29 @@ class SVMSMOTE(_BorderSMOTE):
         given = self.svm_estimator
         self.svm_estimator_ = SVC(random_state=self.random_state) if given is None else clone(given)
 
-    def _support(self, rows: RowSource, labels: Labels) -> Array:
+    def _support(self, data: Dataset) -> Array:
         svm = self.svm_estimator_
         # A refit changes nothing under an int seed, but it does advance a shared generator.
         if not (hasattr(svm, "support_") and isinstance(getattr(svm, "random_state", 0), Integral)):
-            svm.fit(rows.matrix(rows.everything), labels.for_estimators())
+            svm.fit(data.matrix(), data._labels.for_estimators())
         if not hasattr(svm, "support_"):
             raise RuntimeError(
                 "`svm_estimator` is required to exposed a `support_` fitted attribute. "
                 f"{type(svm).__name__} has none: use a support vector machine such as SVC."
             )
-        return checked_rows(svm.support_, rows.n_rows, f"{type(svm).__name__}.support_")
+        return checked_rows(svm.support_, data.n_rows, f"{type(svm).__name__}.support_")
 
-    def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
-        generator, around = generator_for(self.random_state), self._around(rows, labels, targets)
-        parts: list[Part] = [Keep(rows.everything)]
-        for code, count in targets.items():
-            if count == 0:
-                continue
-            support = self._support(rows, labels)
-            support = support[labels.codes[support] == code]
-            kinds = self._kinds(around.exact_labels(support, self.nn_m_.n_neighbors - 1), code)
-            danger, safe = support[kinds == DANGER], support[kinds == SAFE]
-            if len(danger) + len(safe) == 0:
-                raise ValueError(
-                    f"Every support vector of class {labels.name(code)} has only strangers around it, so "
-                    "SVM-SMOTE is not adapted to your dataset: raise m_neighbors, or use SMOTE."
-                )
-            inward = int(generator.beta(10, 10) * (count + 1))
-            inward = count if len(safe) == 0 else 0 if len(danger) == 0 else inward
-            for origins, share, reach in ((danger, inward, 1.0), (safe, count - inward, -self.out_step)):
-                if share:
-                    mates = self._nearest_mates(rows, labels, code, origins)
-                    parts.append(self._draw(rows, origins, mates, share, reach))
-        return Plan(parts)
+    def make_rows(self, data: Dataset, group: Group) -> list[Part]:
+        support = self._support(data)
+        support = support[data.codes[support] == group.code]
+        kinds = border_kinds(data, group, self._m_nearest(data, support))
+        danger, safe = support[kinds == "danger"], support[kinds == "safe"]
+        if len(danger) + len(safe) == 0:
+            raise ValueError(
+                f"Every support vector of {group} has only other classes around it, so SVM-SMOTE is not "
+                "adapted to your dataset: raise m_neighbors, or use SMOTE."
+            )
+        inward = int(data.generator.beta(10, 10) * (group.count + 1))
+        inward = group.count if len(safe) == 0 else 0 if len(danger) == 0 else inward
+        draws = (danger, inward, 1.0), (safe, group.count - inward, -self.out_step)
+        return [self._smote_within(data, group, *draw) for draw in draws if draw[1]]

@@ -2,9 +2,10 @@
 
 import warnings
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Literal
 
 import numpy as np
 from numpy.random import RandomState
@@ -12,24 +13,37 @@ from sklearn.base import clone
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import Tags
 
-from .._containers import Data
-from .._containers.arrays import SparseData
-from .._containers.columns import Column, Kind
-from .._containers.layout import Layout, column_places, numeric_layout
-from .._docs import shared_entries
-from .._draws import generator_for, shuffle
-from .._labels import Labels
-from .._params import COLUMNS, NONE, has_methods, one_of
-from .._plan import Part, Plan
-from .._rows import DenseRows, RowSource
-from .._search.search import Search
-from ..base import Targets
-from ..kernels.distance import Metric
-from ..kernels.jit import Array
-from ..kernels.neighborhoods import commonest_places, first_drawn
-from ._parts import Voted
-from ._random import deviations
-from ._smote import SMOTE
+from resample_fast._core.docs import shared_entries
+from resample_fast._core.matrices import as_dense
+from resample_fast._core.needs import IN_MEMORY, Needs
+from resample_fast._core.params import COLUMNS, NONE, has_methods, one_of
+from resample_fast._core.routes import Route
+from resample_fast._core.types import (
+    Array,
+    ColumnList,
+    Estimator,
+    Label,
+    NeighborsLike,
+    RandomStateLike,
+    SamplingStrategy,
+)
+from resample_fast._data.checks import checked_numbers
+from resample_fast._data.columns import Column, Kind
+from resample_fast._data.containers import Data
+from resample_fast._data.containers.arrays import SparseData
+from resample_fast._data.feature_space import FeatureSpace, common_dtype
+from resample_fast._data.labels import Labels
+from resample_fast._data.roles import column_places
+from resample_fast._data.row_sources import DenseRows, RowSource
+from resample_fast._plan.drawn_parts import DrawnPart
+from resample_fast._plan.parts import Part
+from resample_fast._plan.streams import shuffle
+from resample_fast.extend import Dataset, Group, repeat, smote, take_categories
+from resample_fast.kernels.learn.votes import commonest_places, first_drawn
+from resample_fast.kernels.values import Metric
+from resample_fast.neighbors._options import is_our_search
+from resample_fast.over_sampling._random import deviations
+from resample_fast.over_sampling._smote import SMOTE
 
 
 class CategoricalSMOTE(SMOTE):
@@ -37,13 +51,13 @@ class CategoricalSMOTE(SMOTE):
         **SMOTE._parameter_rules,
         "categorical_encoder": has_methods("fit_transform", "inverse_transform") | NONE,
     }
-    categorical_encoder: Any
+    categorical_encoder: Estimator | None
 
     @abstractmethod
-    def _default_encoder(self) -> Any: ...
+    def _default_encoder(self) -> Estimator: ...
 
     @cached_property
-    def categorical_encoder_(self) -> Any:
+    def categorical_encoder_(self) -> Estimator:
         """The search needs no encoder, so the default one is fitted only if it is asked for."""
         if not hasattr(self, "_levels"):
             raise AttributeError("categorical_encoder_ exists once the sampler itself has read a table.")
@@ -52,8 +66,8 @@ class CategoricalSMOTE(SMOTE):
             np.stack([np.resize(v.astype(object), longest) for v in self._levels], 1)
         )
 
-    def _encode(self, columns: Sequence[Column]) -> tuple[list[Array], int | None]:
-        """Each column's codes, whose order breaks ties; and the width that a given encoder makes of them."""
+    def _encode(self, columns: Sequence[Column], space: FeatureSpace) -> tuple[FeatureSpace, int | None]:
+        """The space with the order of the levels, which breaks ties; and the width of a given encoder."""
         self.__dict__.pop("categorical_encoder_", None)
         if nested := [column.name for column in columns if column.kind == Kind.OTHER]:
             raise ValueError(f"column {nested[0]!r} holds {Kind.OTHER} values, which cannot be categories.")
@@ -63,14 +77,15 @@ class CategoricalSMOTE(SMOTE):
             for held, named in (column.coded for column in columns)
         ]
         if self.categorical_encoder is None:
-            return codes, None
+            return replace(space, code_dtype=common_dtype(column.dtype for column in codes)), None
         self.categorical_encoder_ = encoder = clone(self.categorical_encoder)
         levels = [named.astype(object) for named in self._levels]
         encoded = encoder.fit_transform(np.stack([v[c] for v, c in zip(levels, codes, strict=True)], 1))
-        for i, ordered in enumerate(encoder.categories_):
-            places = {level: place for place, level in enumerate(ordered.tolist())}
-            codes[i] = np.array([places.get(v, len(places) + j) for j, v in enumerate(levels[i])])[codes[i]]
-        return codes, encoded.shape[1]
+        orders = {}
+        for place, own, ordered in zip(space.categories, levels, encoder.categories_, strict=True):
+            ranks = {level: rank for rank, level in enumerate(ordered.tolist())}
+            orders[place] = np.array([ranks.get(level, len(ranks) + j) for j, level in enumerate(own)])
+        return replace(space, code_dtype=np.dtype(np.int64), level_orders=orders), encoded.shape[1]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -121,14 +136,14 @@ class SMOTENC(CategoricalSMOTE):
 
     def __init__(
         self,
-        categorical_features: Any,
+        categorical_features: ColumnList,
         *,
-        categorical_encoder: Any = None,
-        sampling_strategy: Any = "auto",
-        random_state: Any = None,
-        k_neighbors: Any = 5,
+        categorical_encoder: Estimator | None = None,
+        sampling_strategy: SamplingStrategy = "auto",
+        random_state: RandomStateLike = None,
+        k_neighbors: NeighborsLike | Literal["auto"] = 5,
         n_jobs: int | None = None,
-        search: str = "exact",
+        search: Route = "exact",
         verbose: bool = False,
     ) -> None:
         super().__init__(
@@ -137,6 +152,11 @@ class SMOTENC(CategoricalSMOTE):
         self.categorical_features = categorical_features
         self.categorical_encoder = categorical_encoder
         self.n_jobs, self.search, self.verbose = n_jobs, search, verbose
+
+    @property
+    def needs(self) -> Needs:
+        listed = self.categorical_features if COLUMNS.accepts(self.categorical_features) else ()
+        return replace(IN_MEMORY, categories=listed)
 
     def _category_places(self, data: Data) -> list[int]:
         if not isinstance(self.categorical_features, str):
@@ -151,61 +171,53 @@ class SMOTENC(CategoricalSMOTE):
             place for place, column in enumerate(data.columns()) if column.kind in (Kind.CATEGORY, Kind.TEXT)
         ]
 
-    def _default_encoder(self) -> Any:
+    def _default_encoder(self) -> Estimator:
         from sklearn.preprocessing import OneHotEncoder
 
         return OneHotEncoder(handle_unknown="ignore")
 
-    def _read_rows(self, data: Data) -> RowSource:
+    def _feature_space(self, data: Data) -> FeatureSpace:
         places, self.n_features_ = self._category_places(data), data.shape[1]
         _check_mixed(data.shape[1] - len(places), len(places))
         self.categorical_features_ = np.array(places)
         self.continuous_features_ = np.setdiff1d(np.arange(data.shape[1]), places)
+        numbers = self.continuous_features_.tolist()
         with self._suggesting_remedy():
             if isinstance(data, SparseData):
-                layout = Layout(self.continuous_features_.tolist(), places, data.numeric_rows(1).dtype)
-                categories = [data.column(place) for place in places]
+                dtype = data.numeric_space().number_dtype
             else:
-                layout, categories = (
-                    numeric_layout(data.columns(), places),
-                    [data.columns()[p] for p in places],
-                )
-        layout.codes, width = self._encode(categories)
+                dtype = common_dtype(checked_numbers(data.column(place)).values.dtype for place in numbers)
+        space, width = self._encode(list(map(data.column, places)), FeatureSpace(numbers, places, dtype))
         if width and width != (levels := sum(map(len, self.categorical_encoder_.categories_))):
             raise ValueError(
                 "SMOTENC requires a one-hot encoding with one column per category, "
                 "but categorical_encoder makes "
                 f"{width} columns of {levels} levels: let it drop and merge none."
             )
-        return data.rows_for(layout, self._threads())
+        return space
 
-    def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
-        _check_mixed(rows.metric.numeric, rows.n_columns - rows.metric.numeric)
-        self.median_std_: dict[Any, float] = {}
-        return super()._plan(rows, labels, targets)
+    def plan(self, data: Dataset) -> Iterator[Part]:
+        _check_mixed(data.n_numbers, data.n_categories)
+        self.median_std_: dict[Label, float] = {}
+        return super().plan(data)
 
-    def _grow(self, rows: RowSource, labels: Labels, code: int, count: int) -> Part:
-        members, numeric = labels.rows(code), rows.metric.numeric
-        own, places = rows.subset(members), np.arange(len(members))
-        self.median_std_[labels.classes[code]] = spread = float(np.median(deviations(own, places)))
-        values = own.take(own.everything)
-        # Where categories weigh nothing, leaving them out spares the search a mass of ties.
-        space = (
-            own.with_metric(Metric(numeric, spread**2))
-            if spread or own.is_sparse
-            else DenseRows(values[:, :numeric])
-        )
-        mates = (
-            self._search_with(self.nn_k_, space)
-            .nearest(places, places, self._k(self.nn_k_, labels, code))
-            .rows
-        )
-        part = self._draw(rows, members, members[mates], count)
-        generator, origins = generator_for(self.random_state), part.origin_places(slice(0, count))
-        codes = values[:, numeric:].toarray() if own.is_sparse else values[:, numeric:]
-        donors = [_elected(column.astype(np.int64), mates, origins, generator) for column in codes.T]
-        part.donors = members[np.stack(donors, axis=1)].astype(np.min_scalar_type(-rows.n_rows))
-        return part
+    def make_rows(self, data: Dataset, group: Group) -> Part:
+        source, places = data._source.subset(group.rows), np.arange(group.size)
+        values, n_numbers = source.take(source.everything), data.n_numbers
+        self.median_std_[group.label] = spread = float(np.median(deviations(values[:, :n_numbers])))
+        if spread or data.is_sparse:
+            source = source.with_metric(Metric(n_numbers, spread**2))
+        else:  # categories weigh nothing, and leaving them out spares the search a mass of ties
+            source = DenseRows(values[:, :n_numbers])
+        k = self._k(self.nn_k_, group)
+        neighbors = data._within(source, group.rows).neighbors(places, k, using=self.nn_k_).rows
+        part = smote(data, group.rows, group.rows[neighbors], group.count, generator=data.new_generator())
+
+        assert isinstance(part, DrawnPart)
+        generator, seeds = data.new_generator(), part.seed_places(slice(0, group.count))
+        codes = as_dense(values[:, n_numbers:])
+        donors = [_elected(column.astype(np.int64), neighbors, seeds, generator) for column in codes.T]
+        return take_categories(data, part, group.rows[np.stack(donors, axis=1)])
 
 
 def _check_mixed(numbers: int, categories: int) -> None:
@@ -218,22 +230,22 @@ def _check_mixed(numbers: int, categories: int) -> None:
         raise ValueError("SMOTE-NC is not designed to work only with numerical features: use SMOTE.")
 
 
-def _elected(codes: Array, mates: Array, origins: Array, generator: RandomState) -> Array:
-    """For each new row, a mate of its origin with their commonest level. One shuffle breaks all ties."""
-    by_level = np.sort(codes[mates] * len(codes) + mates, axis=1)
-    levels, mates = np.divmod(by_level, len(codes))
+def _elected(codes: Array, neighbors: Array, seeds: Array, generator: RandomState) -> Array:
+    """For each new row, a neighbour of its seed that has their commonest level. A shuffle breaks ties."""
+    by_level = np.sort(codes[neighbors] * len(codes) + neighbors, axis=1)
+    levels, neighbors = np.divmod(by_level, len(codes))
     is_first = np.ones(levels.shape, bool)
     is_first[:, 1:] = levels[:, 1:] != levels[:, :-1]
     starts = np.flatnonzero(is_first)
     votes, voters = np.diff(starts, append=levels.size), starts // levels.shape[1]
     leads = votes == np.maximum.reduceat(votes, np.flatnonzero(starts % levels.shape[1] == 0))[voters]
-    leaders, tied = mates.ravel()[starts[leads]], np.bincount(voters[leads])
-    entries = tied[origins]
-    winners = np.empty(len(origins), np.int64)
+    leaders, tied = neighbors.ravel()[starts[leads]], np.bincount(voters[leads])
+    entries = tied[seeds]
+    winners = np.empty(len(seeds), np.int64)
     narrow = np.int32 if entries.sum() < 2**31 else np.int64
     shuffled = shuffle(generator, np.arange(entries.sum(), dtype=narrow))
-    first_drawn(shuffled, np.repeat(np.arange(len(origins), dtype=narrow), entries), winners)
-    return leaders[(np.cumsum(tied) - tied)[origins] + winners - (np.cumsum(entries) - entries)]
+    first_drawn(shuffled, np.repeat(np.arange(len(seeds), dtype=narrow), entries), winners)
+    return leaders[(np.cumsum(tied) - tied)[seeds] + winners - (np.cumsum(entries) - entries)]
 
 
 @shared_entries
@@ -268,15 +280,17 @@ class SMOTEN(CategoricalSMOTE):
     ['c']
     """
 
+    needs = replace(IN_MEMORY, categories="all")
+
     def __init__(
         self,
-        categorical_encoder: Any = None,
+        categorical_encoder: Estimator | None = None,
         *,
-        sampling_strategy: Any = "auto",
-        random_state: Any = None,
-        k_neighbors: Any = 5,
+        sampling_strategy: SamplingStrategy = "auto",
+        random_state: RandomStateLike = None,
+        k_neighbors: NeighborsLike | Literal["auto"] = 5,
         n_jobs: int | None = None,
-        search: str = "exact",
+        search: Route = "exact",
         verbose: bool = False,
     ) -> None:
         super().__init__(
@@ -285,47 +299,45 @@ class SMOTEN(CategoricalSMOTE):
         self.categorical_encoder = categorical_encoder
         self.n_jobs, self.search, self.verbose = n_jobs, search, verbose
 
-    def _default_encoder(self) -> Any:
+    def _default_encoder(self) -> Estimator:
         from sklearn.preprocessing import OrdinalEncoder
 
         return OrdinalEncoder(dtype=np.int32, encoded_missing_value=-1)
 
-    def _read_rows(self, data: Data) -> RowSource:
+    def _feature_space(self, data: Data) -> FeatureSpace:
         if isinstance(data, SparseData):
             warnings.warn(
                 "SMOTEN on a sparse matrix is not really efficient: each zero is a level like any other.",
                 DataConversionWarning,
                 stacklevel=2,
             )
-        layout = Layout([], list(range(data.shape[1])), np.dtype(np.float32))
-        layout.codes, _ = self._encode(data.columns())
-        return Data.rows_for(data, layout, self._threads())
+        return self._encode(data.columns(), FeatureSpace((), range(data.shape[1]), np.dtype(np.float32)))[0]
 
-    def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
-        if rows.metric.numeric:
+    def plan(self, data: Dataset) -> Iterator[Part]:
+        if data.n_numbers:
             raise ValueError(
                 "SMOTEN needs every column to be a category: use SMOTE or SMOTENC for this table."
             )
-        return super()._plan(rows, labels, targets)
+        return super().plan(data)
 
-    def _grow(self, rows: RowSource, labels: Labels, code: int, count: int) -> Part:
-        members, k = labels.rows(code), self._k(self.nn_k_, labels, code)
-        codes = np.ascontiguousarray(rows.take(rows.everything).T, np.int64)
-        space, places = _value_differences(codes, labels, members), np.arange(len(members))
-        search = self._search_with(self.nn_k_, space)
-        if not isinstance(search, Search):
-            distances = DenseRows(self._native_search(space).between(places, places))
-            search = self._search_with(self.nn_k_.set_params(metric="precomputed"), distances)
-        voters = members[np.column_stack([places, search.nearest(places, places, k).rows])]
-        donors, winners = np.empty((len(members), len(codes)), np.int64), np.empty(len(members), np.int64)
+    def make_rows(self, data: Dataset, group: Group) -> Part:
+        k, places = self._k(self.nn_k_, group), np.arange(group.size)
+        codes = np.ascontiguousarray(data._source.take(range(data.n_rows)).T, np.int64)
+        within = data._within(_value_differences(codes, data._labels, group.rows), group.rows)
+        if not is_our_search(self.nn_k_):
+            within = data._within(DenseRows(within._our_search().between(places, places)), group.rows)
+            self.nn_k_.set_params(metric="precomputed")
+        voters = group.rows[np.column_stack([places, within.neighbors(places, k, using=self.nn_k_).rows])]
+        donors, winners = np.empty((group.size, len(codes)), np.int64), np.empty(group.size, np.int64)
         for column, levels in enumerate(codes):
             commonest_places(levels[voters], winners)
             donors[:, column] = voters[places, winners]
-        return Voted(members, count, generator_for(self.random_state), rows.in_memory, donors)
+        copies = repeat(data, group.rows, group.count, generator=data.new_generator())
+        return take_categories(data, copies, donors, by_seed=True)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True  # a level like any other
+        tags.input_tags.allow_nan = True  # a missing value is a level like any other
         return tags
 
 
@@ -336,6 +348,6 @@ def _value_differences(codes: Array, labels: Labels, members: Array) -> RowSourc
         counts = np.bincount(levels * classes + labels.codes, minlength=(levels.max() + 1) * classes)
         counts = counts.reshape(-1, classes)[levels[members]]
         shares.append(counts / counts.sum(axis=1, keepdims=True))
-    if classes == 2:  # one share fixes the other, which makes the metric Euclidean
+    if classes == 2:  # with two classes, one share is enough and the metric is Euclidean
         return DenseRows(2 * np.column_stack([share[:, 0] for share in shares]))
     return DenseRows(np.hstack(shares), Metric(len(codes) * classes, group=classes))

@@ -1,21 +1,22 @@
 """K-means SMOTE."""
 
 import math
+from collections.abc import Iterator
 from numbers import Integral
-from typing import Any
+from typing import Literal
 
 import numpy as np
 from sklearn.base import clone
 
-from .._docs import shared_entries
-from .._labels import Labels
-from .._params import NONE, has_methods, integer, number, one_of
-from .._plan import Keep, Part, Plan
-from .._rows import RowSource
-from .._threads import run_tasks, slices
-from ..base import Targets
-from ..kernels.jit import Array
-from ._smote import BaseSMOTE
+from resample_fast._core.docs import shared_entries
+from resample_fast._core.needs import IN_MEMORY
+from resample_fast._core.params import NONE, has_methods, integer, number, one_of
+from resample_fast._core.routes import Route
+from resample_fast._core.threads import run_tasks, slices
+from resample_fast._core.types import Array, Estimator, NeighborsLike, RandomStateLike, SamplingStrategy
+from resample_fast._plan.parts import Part
+from resample_fast.extend import Dataset, Group, smote
+from resample_fast.over_sampling._smote import BaseSMOTE
 
 _AUTO_OR_NUMBER = one_of("auto") | number(-math.inf)
 
@@ -29,7 +30,7 @@ class KMeansSMOTE(BaseSMOTE):
     {over_strategy}
     {random_state}
     k_neighbors : int, "auto" or neighbours object, default=2
-        How many class-mates in its cluster a new row may move toward. "auto" is the default, lowered
+        How many same-class rows in its cluster a new row may move toward. "auto" is the default, lowered
         for a class too small for it.
     kmeans_estimator : int, estimator or None, default=None
         A clusterer, or the number of clusters for scikit-learn's ``MiniBatchKMeans``.
@@ -67,18 +68,19 @@ class KMeansSMOTE(BaseSMOTE):
         "density_exponent": _AUTO_OR_NUMBER,
     }
     _auto_k = 2
+    needs = IN_MEMORY
 
     def __init__(
         self,
         *,
-        sampling_strategy: Any = "auto",
-        random_state: Any = None,
-        k_neighbors: Any = 2,
+        sampling_strategy: SamplingStrategy = "auto",
+        random_state: RandomStateLike = None,
+        k_neighbors: NeighborsLike | Literal["auto"] = 2,
         n_jobs: int | None = None,
-        kmeans_estimator: Any = None,
-        cluster_balance_threshold: Any = "auto",
-        density_exponent: Any = "auto",
-        search: str = "exact",
+        kmeans_estimator: Estimator | int | None = None,
+        cluster_balance_threshold: float | Literal["auto"] = "auto",
+        density_exponent: float | Literal["auto"] = "auto",
+        search: Route = "exact",
         verbose: bool = False,
     ) -> None:
         super().__init__(
@@ -101,39 +103,45 @@ class KMeansSMOTE(BaseSMOTE):
         single = self.kmeans_estimator_.n_clusters == 1
         self.cluster_balance_threshold_ = -np.inf if single else self.cluster_balance_threshold
 
-    def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
-        search, kmeans, clusters = self._search_with(self.nn_k_, rows), self.kmeans_estimator_, None
-        parts: list[Part] = [Keep(rows.everything)]
-        for code, count in targets.items():
-            if count == 0:
-                continue
-            k, threshold = self._k(self.nn_k_, labels, code), self.cluster_balance_threshold_
-            # A refit changes nothing under an int seed.
-            if clusters is None or not isinstance(getattr(kmeans, "random_state", None), Integral):
-                clusters = kmeans.fit_predict(rows.matrix(rows.everything))
-            if isinstance(threshold, str):
-                threshold = count / sum(targets.values()) / 2
-            groups = _chosen_groups(clusters, labels, code, k, threshold)
-            for members, weight in zip(groups, self._weights(rows, groups), strict=True):
-                if share := math.ceil(count * weight):
-                    parts.append(self._draw(rows, members, search.nearest(members, members, k).rows, share))
-        return Plan(parts)
+    def plan(self, data: Dataset) -> Iterator[Part]:
+        try:
+            yield from super().plan(data)
+        finally:
+            self.__dict__.pop("_clusters", None)
 
-    def _weights(self, rows: RowSource, groups: list[Array]) -> Array:
-        """Each group's share of the new rows: its sparsity, normalised."""
-        if len(groups) == 1:
+    def make_rows(self, data: Dataset, group: Group) -> list[Part]:
+        k, threshold, kmeans = (
+            self._k(self.nn_k_, group),
+            self.cluster_balance_threshold_,
+            self.kmeans_estimator_,
+        )
+        # Clustering again for the next class changes nothing under an int seed.
+        if "_clusters" not in vars(self) or not isinstance(getattr(kmeans, "random_state", None), Integral):
+            self._clusters = kmeans.fit_predict(data.matrix())
+        if isinstance(threshold, str):
+            threshold = group.count / sum(each.count for each in data.groups) / 2
+        clusters, parts = _chosen_clusters(self._clusters, group, k, threshold), []
+        for seeds, weight in zip(clusters, self._weights(data, clusters), strict=True):
+            if count := math.ceil(group.count * weight):
+                neighbors = data.neighbors(seeds, k, among=seeds, using=self.nn_k_).rows
+                parts.append(smote(data, seeds, neighbors, count, generator=data.new_generator()))
+        return parts
+
+    def _weights(self, data: Dataset, clusters: list[Array]) -> Array:
+        """Each cluster's share of the new rows: its sparsity, normalised."""
+        if len(clusters) == 1:
             return np.ones(1)
-        sizes = np.array([len(members) for members in groups])
+        sizes = np.array([len(members) for members in clusters])
         power = self.density_exponent
         power = (np.log(sizes) / math.log(1.6)) ** 1.8 * 0.16 if isinstance(power, str) else power
-        distances = np.array([self._mean_distance(rows, members) for members in groups])
+        distances = np.array([self._mean_distance(data, members) for members in clusters])
         # In logarithms, since the power of a large or tiny distance leaves the range of floats.
         logs = power * np.log(np.maximum(distances, np.finfo(float).tiny)) - np.log(sizes)
         sparsities = np.exp(logs - logs.max())
         return sparsities / sparsities.sum()
 
-    def _mean_distance(self, rows: RowSource, members: Array) -> float:
-        search = self._native_search(rows.subset(members))
+    def _mean_distance(self, data: Dataset, members: Array) -> float:
+        search = data._within(data._source.subset(members), members)._our_search()
 
         def from_some(some: slice) -> float:
             distances = np.sqrt(search.between(range(some.start, len(members)), range(some.start, some.stop)))
@@ -144,21 +152,21 @@ class KMeansSMOTE(BaseSMOTE):
         )
 
 
-def _chosen_groups(clusters: Array, labels: Labels, code: int, k: int, threshold: float) -> list[Array]:
+def _chosen_clusters(clusters: Array, group: Group, k: int, threshold: float) -> list[Array]:
     """A class's rows in each cluster where it is common enough, and has k neighbours."""
-    members, sizes = labels.rows(code), np.bincount(clusters)
+    members, sizes = group.rows, np.bincount(clusters)
     shares = np.bincount(clusters[members], minlength=len(sizes)) / np.maximum(sizes, 1)
     big_enough = shares * sizes >= k + 1
     if not big_enough.any():
         raise RuntimeError(
-            f"No clusters found for class {labels.name(code)}: none has the {k + 1} rows of it that "
+            f"No clusters found for {group}: none has the {k + 1} rows of it that "
             f"k_neighbors={k} needs. Lower k_neighbors, or use fewer clusters."
         )
     if (best := shares[big_enough].max()) < threshold:
         digits = 2 - math.floor(math.log10(best))
         workable = math.floor(best * 10**digits * (1 - 1e-12)) / 10**digits
         raise RuntimeError(
-            f"No clusters found for class {labels.name(code)}: its best share of one is {best:.4g}, "
+            f"No clusters found for {group}: its best share of one is {best:.4g}, "
             "under the "
             f"threshold of {threshold:.4g}. cluster_balance_threshold={workable} "
             "would work, as might more clusters."

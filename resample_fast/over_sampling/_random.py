@@ -1,22 +1,20 @@
 """Over-sampling by drawing rows again."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.utils import Tags
 
-from .._containers import Data
-from .._docs import shared_entries
-from .._draws import generator_for
-from .._labels import Labels
-from .._params import MAPPING, NONE, number
-from .._plan import Keep, Part, Plan
-from .._rows import RowSource, UnreadRows
-from ..base import Targets
-from ..kernels.jit import Array
-from ._parts import Resampled, Smoothed
-from .base import BaseOverSampler
+from resample_fast._core.docs import shared_entries
+from resample_fast._core.needs import LEAN, Needs
+from resample_fast._core.params import MAPPING, NONE, number
+from resample_fast._core.types import Array, Label, Matrix, RandomStateLike, SamplingStrategy
+from resample_fast._data.containers import Data
+from resample_fast._data.feature_space import FeatureSpace
+from resample_fast._plan.parts import Part
+from resample_fast.extend import Dataset, Group, add_noise, repeat
+from resample_fast.over_sampling.base import BaseOverSampler
 
 
 @shared_entries
@@ -47,27 +45,35 @@ class RandomOverSampler(BaseOverSampler):
     """
 
     _parameter_rules = {**BaseOverSampler._parameter_rules, "shrinkage": number(0) | MAPPING | NONE}
-    _has_sample_indices = _takes_any_values = True
+    _has_sample_indices = True
 
     def __init__(
-        self, *, sampling_strategy: Any = "auto", random_state: Any = None, shrinkage: Any = None
+        self,
+        *,
+        sampling_strategy: SamplingStrategy = "auto",
+        random_state: RandomStateLike = None,
+        shrinkage: float | Mapping[Any, float] | None = None,
     ) -> None:
         super().__init__(sampling_strategy)
         self.random_state = random_state
         self.shrinkage = shrinkage
 
-    def _read_rows(self, data: Data) -> RowSource:
-        if self.shrinkage is None:
-            return UnreadRows(data.shape[0], data.row_bytes())
+    @property
+    def needs(self) -> Needs:
+        return (
+            replace(LEAN, reads_features=False)
+            if self.shrinkage is None
+            else replace(LEAN, bytes_per_seed_value=16)
+        )
+
+    def _feature_space(self, data: Data) -> FeatureSpace | None:
         try:
-            if len(data.shape) != 2:
-                raise ValueError(f"X has {len(data.shape)} dimensions, not 2.")
-            return super()._read_rows(data)
+            return super()._feature_space(data)
         except ValueError as error:
             message = f"When shrinkage is not None, X needs to contain only numerical columns, but {error}"
             raise ValueError(message) from None
 
-    def _factors(self) -> Any:
+    def _factors(self) -> Mapping[Label, float] | None:
         if not isinstance(self.shrinkage, Mapping):
             return None if self.shrinkage is None else dict.fromkeys(self.sampling_strategy_, self.shrinkage)
         if lacking := [str(label) for label in self.sampling_strategy_ if label not in self.shrinkage]:
@@ -80,39 +86,35 @@ class RandomOverSampler(BaseOverSampler):
                 raise ValueError(f"The shrinkage factor needs to be >= 0, and class {label} has {factor}.")
         return self.shrinkage
 
-    def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
-        generator, self.shrinkage_ = generator_for(self.random_state), self._factors()
-        parts: list[Part] = [Keep(rows.everything)]
-        for code, count in targets.items():
-            if count == 0:
-                continue
-            draw = (labels.rows(code), count, generator, rows.in_memory)
-            if self.shrinkage_ is None:
-                parts.append(Resampled(*draw))
-            else:
-                columns = rows.metric.numeric
-                bandwidth = (4 / ((columns + 2) * rows.n_rows)) ** (1 / (columns + 4))  # Silverman's rule
-                factor = self.shrinkage_[labels.classes[code]] * bandwidth
-                parts.append(Smoothed(*draw, factor * deviations(rows, labels.rows(code))))
-        return Plan(parts)
+    def _validate_estimator(self) -> None:
+        self.shrinkage_ = self._factors()
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        inputs = tags.input_tags
-        inputs.string = inputs.allow_nan = inputs.three_d_array = self.shrinkage is None
-        return tags
+    def make_rows(self, data: Dataset, group: Group) -> Part:
+        copies = repeat(data, group.rows, group.count)
+        if self.shrinkage_ is None:
+            return copies
+        bandwidth = (4 / ((data.n_numbers + 2) * data.n_rows)) ** (
+            1 / (data.n_numbers + 4)
+        )  # Silverman's rule
+        spread = (
+            self.shrinkage_[group.label]
+            * bandwidth
+            * deviations(data.values(group.rows)[:, : data.n_numbers])
+        )
+        smoothed = add_noise(data, copies, spread)
+        smoothed.widens = True
+        return smoothed
 
 
-def deviations(rows: RowSource, members: Array) -> Array:
-    """The standard deviation of each numeric column over these rows."""
-    numbers = rows.take(members)[:, : rows.metric.numeric]
+def deviations(numbers: Matrix) -> Array:
+    """The standard deviation of each column."""
     with np.errstate(over="ignore", invalid="ignore"):
         # In the rows' own precision, as in imbalanced-learn, unless their squares overflow there.
         found = _deviations(numbers.astype(np.float32) if numbers.dtype == np.float16 else numbers)
         return found if np.isfinite(found).all() else _deviations(numbers.astype(np.float64))
 
 
-def _deviations(numbers: Any) -> Array:
+def _deviations(numbers: Matrix) -> Array:
     if isinstance(numbers, np.ndarray):
         return np.std(np.ascontiguousarray(numbers), axis=0)
     from sklearn.utils.sparsefuncs import mean_variance_axis

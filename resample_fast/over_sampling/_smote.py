@@ -1,54 +1,48 @@
 """SMOTE, and what its variants share."""
 
-from typing import Any
+from dataclasses import replace
+from typing import Literal
 
-from .._docs import shared_entries
-from .._draws import generator_for
-from .._labels import Labels
-from .._params import NEIGHBORS, SEARCH_RULES, one_of
-from .._plan import Keep, Part, Plan
-from .._rows import RowSource
-from .._searching import SearchingMixin, check_enough
-from ..base import Targets
-from ..kernels.jit import Array
-from ._parts import Interpolated
-from .base import BaseOverSampler
+from resample_fast._core.docs import shared_entries
+from resample_fast._core.needs import LEAN, Needs
+from resample_fast._core.params import NEIGHBORS, SEARCH_RULES, one_of
+from resample_fast._core.routes import Route
+from resample_fast._core.types import Array, Estimator, NeighborsLike, RandomStateLike, SamplingStrategy
+from resample_fast._plan.parts import Part
+from resample_fast.extend import Dataset, Group, smote
+from resample_fast.neighbors._options import SearchingMixin, check_enough
+from resample_fast.over_sampling.base import BaseOverSampler
 
 AUTO_NEIGHBORS = NEIGHBORS | one_of("auto")
 
 
 class BaseInterpolator(SearchingMixin, BaseOverSampler):
-    """An over-sampler that makes new rows from each row's nearest class-mates."""
+    """An over-sampler that makes new rows from each row's same-class neighbours."""
 
     _parameter_rules = {**BaseOverSampler._parameter_rules, **SEARCH_RULES}
     _k_parameter, _auto_k = "k_neighbors", 5
-    random_state: Any
+    random_state: RandomStateLike
 
-    def _mates_estimator(self) -> Any:
+    @property
+    def needs(self) -> Needs:
+        return replace(LEAN, neighbor_parameters=(self._k_parameter,))
+
+    def _k_estimator(self) -> Estimator:
         value = getattr(self, self._k_parameter)
         return self._neighbors(self._k_parameter, self._auto_k if isinstance(value, str) else value)
 
-    def _k(self, estimator: Any, labels: Labels, code: int) -> int:
-        """How many class-mates each row of a class gets."""
-        name, count, k = self._k_parameter, int(labels.counts[code]), estimator.n_neighbors - 1
-        if count == 1:
+    def _k(self, estimator: Estimator, group: Group) -> int:
+        """How many same-class neighbours each row of a class gets."""
+        name, k = self._k_parameter, int(estimator.n_neighbors) - 1
+        if group.size == 1:
             raise ValueError(
-                f"class {labels.name(code)} has 1 row, and so no neighbour: "
-                "leave it out of sampling_strategy, "
-                "or use RandomOverSampler."
+                f"{group} has 1 row, and so no neighbour: leave it out of sampling_strategy, or use "
+                "RandomOverSampler."
             )
         if isinstance(getattr(self, name), str):
-            return min(k, count - 1)
+            return min(k, group.size - 1)
         return check_enough(
-            name, k, count - 1, f"class {labels.name(code)}", count, ": lower it, or set it to 'auto'"
-        )
-
-    def _draw(
-        self, rows: RowSource, origins: Array, neighbors: Array, count: int, reach: float = 1.0
-    ) -> Interpolated:
-        # An int seed restarts the stream for each draw, as in imbalanced-learn.
-        return Interpolated(
-            origins, neighbors, count, generator_for(self.random_state), rows.in_memory, reach
+            name, k, group.size - 1, str(group), group.size, ": lower it, or set it to 'auto'"
         )
 
 
@@ -58,11 +52,11 @@ class BaseSMOTE(BaseInterpolator):
     def __init__(
         self,
         *,
-        sampling_strategy: Any = "auto",
-        random_state: Any = None,
-        k_neighbors: Any = 5,
+        sampling_strategy: SamplingStrategy = "auto",
+        random_state: RandomStateLike = None,
+        k_neighbors: NeighborsLike | Literal["auto"] = 5,
         n_jobs: int | None = None,
-        search: str = "exact",
+        search: Route = "exact",
         verbose: bool = False,
     ) -> None:
         super().__init__(sampling_strategy)
@@ -73,16 +67,19 @@ class BaseSMOTE(BaseInterpolator):
         self.verbose = verbose
 
     def _validate_estimator(self) -> None:
-        self.nn_k_ = self._mates_estimator()
+        self.nn_k_ = self._k_estimator()
 
-    def _nearest_mates(self, rows: RowSource, labels: Labels, code: int, origins: Array) -> Array:
-        k = self._k(self.nn_k_, labels, code)
-        return self._search_with(self.nn_k_, rows).nearest(origins, labels.rows(code), k).rows
+    def _smote_within(
+        self, data: Dataset, group: Group, seeds: Array, count: int, max_step: float = 1.0
+    ) -> Part:
+        """SMOTE from these seeds toward their same-class neighbours."""
+        neighbors = data.same_class_neighbors(group, self._k(self.nn_k_, group), seeds, using=self.nn_k_).rows
+        return smote(data, seeds, neighbors, count, max_step=max_step, generator=data.new_generator())
 
 
 @shared_entries
 class SMOTE(BaseSMOTE):
-    """Add rows at random points between a row and one of its nearest class-mates (Chawla et al., 2002).
+    """Add rows at random points between a row and a same-class neighbour (Chawla et al., 2002).
 
     Parameters
     ----------
@@ -109,10 +106,5 @@ class SMOTE(BaseSMOTE):
 
     _remedy_for_text = "use SMOTENC"
 
-    def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
-        grown = (self._grow(rows, labels, code, count) for code, count in targets.items() if count)
-        return Plan([Keep(rows.everything), *grown])
-
-    def _grow(self, rows: RowSource, labels: Labels, code: int, count: int) -> Part:
-        members = labels.rows(code)
-        return self._draw(rows, members, self._nearest_mates(rows, labels, code, members), count)
+    def make_rows(self, data: Dataset, group: Group) -> Part:
+        return self._smote_within(data, group, group.rows, group.count)

@@ -1,13 +1,17 @@
 """Samplers that remove rows, to balance the classes or to clean their borders."""
 
-from ._centroids import ClusterCentroids
-from ._cleaning_rule import NeighbourhoodCleaningRule
-from ._condensed import CondensedNearestNeighbour, OneSidedSelection
-from ._edited import AllKNN, EditedNearestNeighbours, RepeatedEditedNearestNeighbours
-from ._hardness import InstanceHardnessThreshold
-from ._near_miss import NearMiss
-from ._random import RandomUnderSampler
-from ._tomek import TomekLinks
+from resample_fast.under_sampling._cleaning_rule import NeighbourhoodCleaningRule
+from resample_fast.under_sampling._cluster_centroids import ClusterCentroids
+from resample_fast.under_sampling._condensed import CondensedNearestNeighbour, OneSidedSelection
+from resample_fast.under_sampling._edited import (
+    AllKNN,
+    EditedNearestNeighbours,
+    RepeatedEditedNearestNeighbours,
+)
+from resample_fast.under_sampling._hardness import InstanceHardnessThreshold
+from resample_fast.under_sampling._near_miss import NearMiss
+from resample_fast.under_sampling._random import RandomUnderSampler
+from resample_fast.under_sampling._tomek import TomekLinks
 
 __all__ = [
     "AllKNN",

@@ -1,19 +1,19 @@
 """The neighbourhood cleaning rule."""
 
-from typing import Any
-
 import numpy as np
 from sklearn.base import clone
 
-from .._docs import shared_entries
-from .._labels import Labels
-from .._params import NEIGHBORS, NONE, SEARCH_RULES, has_methods, number
-from .._plan import Plan
-from .._rows import RowSource
-from .._searching import SearchingMixin, check_enough
-from ..base import Targets, make_plan
-from ._edited import EditedNearestNeighbours, commonest
-from .base import BaseCleaningSampler
+from resample_fast._core.docs import shared_entries
+from resample_fast._core.needs import IN_MEMORY
+from resample_fast._core.params import NEIGHBORS, NONE, SEARCH_RULES, has_methods, number
+from resample_fast._core.routes import Route
+from resample_fast._core.types import Estimator, NeighborsLike, SamplingStrategy
+from resample_fast._plan.parts import Part
+from resample_fast.base._inspect import make_plan
+from resample_fast.extend import Dataset, keep
+from resample_fast.neighbors._options import SearchingMixin, check_enough
+from resample_fast.under_sampling._edited import EditedNearestNeighbours, commonest
+from resample_fast.under_sampling.base import BaseCleaningSampler
 
 
 @shared_entries
@@ -57,17 +57,17 @@ class NeighbourhoodCleaningRule(SearchingMixin, BaseCleaningSampler):
         "n_neighbors": NEIGHBORS,
         "threshold_cleaning": number(0, open_low=True),
     }
-    _has_sample_indices = True
+    needs = IN_MEMORY
 
     def __init__(
         self,
         *,
-        sampling_strategy: Any = "auto",
-        edited_nearest_neighbours: Any = None,
-        n_neighbors: Any = 3,
+        sampling_strategy: SamplingStrategy = "auto",
+        edited_nearest_neighbours: Estimator | None = None,
+        n_neighbors: NeighborsLike = 3,
         threshold_cleaning: float = 0.5,
         n_jobs: int | None = None,
-        search: str = "exact",
+        search: Route = "exact",
         verbose: bool = False,
     ) -> None:
         super().__init__(sampling_strategy)
@@ -86,19 +86,15 @@ class NeighbourhoodCleaningRule(SearchingMixin, BaseCleaningSampler):
             first_step = clone(self.edited_nearest_neighbours)
         self.edited_nearest_neighbours_ = self._pass_options(first_step)
 
-    def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
-        k = self.nn_.n_neighbors - (not hasattr(self.nn_, "predict"))
-        check_enough("n_neighbors", k, rows.n_rows - 1, "X", rows.n_rows)
-        kept = np.zeros(rows.n_rows, bool)
-        kept[make_plan(self.edited_nearest_neighbours_, rows, labels).sources()] = True
+    def plan(self, data: Dataset) -> list[Part]:
+        k, minority = self.nn_.n_neighbors - (not hasattr(self.nn_, "predict")), data.minority
+        check_enough("n_neighbors", k, data.n_rows - 1, "X", data.n_rows)
+        kept = np.zeros(data.n_rows, bool)
+        kept[make_plan(self.edited_nearest_neighbours_, data._source, data._target).sources()] = True
 
-        large = [
-            code for code in targets if labels.counts[code] > labels.counts.min() * self.threshold_cleaning
-        ]
-        self.classes_to_clean_ = list(labels.classes[large])
-        voters = (
-            self._search_with(self.nn_, rows).nearest(labels.rows(labels.minority), rows.everything, k).rows
-        )
-        wrong = voters[commonest(labels.codes[voters]) != labels.minority].ravel()
-        kept[wrong[np.isin(labels.codes[wrong], large)]] = False
-        return Plan.keeping(np.flatnonzero(kept))
+        large = [group for group in data.groups if group.size > minority.size * self.threshold_cleaning]
+        self.classes_to_clean_ = [group.label for group in large]
+        voters = data.neighbors(minority.rows, k, among=np.arange(data.n_rows), using=self.nn_).rows
+        wrong = voters[commonest(data.codes[voters]) != minority.code].ravel()
+        kept[wrong[np.isin(data.codes[wrong], [group.code for group in large])]] = False
+        return [keep(data, np.flatnonzero(kept))]

@@ -3,25 +3,25 @@
 import math
 from abc import abstractmethod
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.utils import check_random_state
 
-from .._docs import shared_entries
-from .._labels import Labels
-from .._params import NEIGHBORS, NONE, RANDOM_STATE, SEARCH_RULES, integer
-from .._plan import Plan
-from .._rows import RowSource
-from .._search.search import Search
-from .._searching import SearchingMixin, check_enough
-from ..base import Targets
-from ..kernels.jit import Array
-from ..kernels.neighborhoods import condense
-from ._edited import commonest
-from ._tomek import linked_rows
-from .base import BaseCleaningSampler, by_class
+from resample_fast._core.docs import shared_entries
+from resample_fast._core.needs import IN_MEMORY
+from resample_fast._core.params import NEIGHBORS, NONE, RANDOM_STATE, SEARCH_RULES, integer
+from resample_fast._core.routes import Route
+from resample_fast._core.types import Array, Estimator, NeighborsLike, RandomStateLike, SamplingStrategy
+from resample_fast._data.labels import Labels
+from resample_fast._plan.parts import Part
+from resample_fast._plan.plan import Plan
+from resample_fast.extend import Dataset, Group, keep
+from resample_fast.kernels.learn.votes import condense
+from resample_fast.neighbors._options import SearchingMixin, check_enough
+from resample_fast.neighbors._search import Search
+from resample_fast.under_sampling._edited import commonest
+from resample_fast.under_sampling._tomek import linked_rows
+from resample_fast.under_sampling.base import BaseCleaningSampler
 
 
 class _BaseCondensed(SearchingMixin, BaseCleaningSampler):
@@ -34,17 +34,17 @@ class _BaseCondensed(SearchingMixin, BaseCleaningSampler):
         "n_neighbors": NEIGHBORS | NONE,
         "n_seeds_S": integer(1),
     }
-    _has_sample_indices = True
+    needs = IN_MEMORY
 
     def __init__(
         self,
         *,
-        sampling_strategy: Any = "auto",
-        random_state: Any = None,
-        n_neighbors: Any = None,
+        sampling_strategy: SamplingStrategy = "auto",
+        random_state: RandomStateLike = None,
+        n_neighbors: NeighborsLike | None = None,
         n_seeds_S: int = 1,
         n_jobs: int | None = None,
-        search: str = "exact",
+        search: Route = "exact",
         verbose: bool = False,
     ) -> None:
         super().__init__(sampling_strategy)
@@ -54,15 +54,13 @@ class _BaseCondensed(SearchingMixin, BaseCleaningSampler):
         self.n_jobs, self.search, self.verbose = n_jobs, search, verbose
 
     @abstractmethod
-    def _choose(
-        self, rows: RowSource, labels: Labels, store: Array, candidates: Array
-    ) -> tuple[Array, Array]:
+    def _choose(self, data: Dataset, store: Array, candidates: Array) -> tuple[Array, Array]:
         """The candidates to keep, and the final store."""
 
-    def _voting(self) -> Any:
+    def _voting(self) -> Estimator:
         return self._neighbors("n_neighbors", self.n_neighbors or 1, own_row=0)
 
-    def _classifier(self, rows: RowSource, labels: Labels, store: Array) -> Any:
+    def _classifier(self, data: Dataset, store: Array) -> Estimator:
         from sklearn.neighbors import KNeighborsClassifier
 
         if hasattr(self.n_neighbors, "predict"):
@@ -71,33 +69,31 @@ class _BaseCondensed(SearchingMixin, BaseCleaningSampler):
             classifier = KNeighborsClassifier(
                 self._voting().n_neighbors, algorithm="brute", n_jobs=self.n_jobs
             )
-        return classifier.fit(rows.matrix(store), labels.for_estimators(store))
+        return classifier.fit(data.matrix(store), data._labels.for_estimators(store))
 
-    def _misjudged(self, rows: RowSource, labels: Labels, store: Array, candidates: Array) -> Array:
+    def _misjudged(self, data: Dataset, store: Array, candidates: Array) -> Array:
         """The candidates that the store classifies wrongly."""
         if len(candidates) == 0:
             return candidates
         if hasattr(self.n_neighbors, "predict"):
-            predicted = self._classifier(rows, labels, store).predict(rows.matrix(candidates))
-            return candidates[predicted != labels.for_estimators(candidates)]
+            predicted = self._classifier(data, store).predict(data.matrix(candidates))
+            return candidates[predicted != data._labels.for_estimators(candidates)]
         voting = self._voting()
-        voters = (
-            self._search_with(voting, rows).nearest(candidates, np.sort(store), voting.n_neighbors, True).rows
-        )
-        return candidates[commonest(labels.codes[voters]) != labels.codes[candidates]]
+        # A seed that was drawn twice votes twice, so the store is not a set of distinct rows.
+        voters = data._search(voting).nearest(candidates, np.sort(store), voting.n_neighbors, True).rows
+        return candidates[commonest(data.codes[voters]) != data.codes[candidates]]
 
-    def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
-        generator, kept, self.estimators_ = check_random_state(self.random_state), {}, []
-        for code in targets:
-            members = labels.rows(code)
-            places = generator.randint(0, len(members), self.n_seeds_S)
-            store = np.concatenate([labels.rows(labels.minority), members[places]])
-            holder = f"class {labels.name(labels.minority)} with its seeds"
-            check_enough("n_neighbors", self._voting().n_neighbors, len(store), holder, len(store))
-            chosen, store = self._choose(rows, labels, store, np.delete(members, places))
-            kept[code] = np.concatenate([members[places], chosen])
-            self.estimators_.append(self._classifier(rows, labels, store))
-        return by_class(labels, kept)
+    def _validate_estimator(self) -> None:
+        self.estimators_: list[Estimator] = []
+
+    def keep_rows(self, data: Dataset, group: Group) -> Array:
+        places = data.generator.randint(0, group.size, self.n_seeds_S)
+        store = np.concatenate([data.minority.rows, group.rows[places]])
+        holder = f"{data.minority} with its seeds"
+        check_enough("n_neighbors", self._voting().n_neighbors, len(store), holder, len(store))
+        chosen, store = self._choose(data, store, np.delete(group.rows, places))
+        self.estimators_.append(self._classifier(data, store))
+        return np.concatenate([group.rows[places], chosen])
 
 
 @shared_entries
@@ -130,16 +126,14 @@ class CondensedNearestNeighbour(_BaseCondensed):
     [[-20], [30], [-2], [0], [1]]
     """
 
-    def _choose(
-        self, rows: RowSource, labels: Labels, store: Array, candidates: Array
-    ) -> tuple[Array, Array]:
+    def _choose(self, data: Dataset, store: Array, candidates: Array) -> tuple[Array, Array]:
         seeded = len(store)
         if self.n_neighbors is None or isinstance(self.n_neighbors, Integral):
             store = _condensed(
-                self._native_search(rows), labels, store, candidates, int(self.n_neighbors or 1)
+                data._our_search(), data._labels, store, candidates, int(self.n_neighbors or 1)
             )
         else:
-            while len(wrong := self._misjudged(rows, labels, store, candidates)):
+            while len(wrong := self._misjudged(data, store, candidates)):
                 store, candidates = np.append(store, wrong[0]), candidates[candidates > wrong[0]]
         return store[seeded:], store
 
@@ -151,7 +145,7 @@ def _condensed(search: Search, labels: Labels, store: Array, candidates: Array, 
         while len(candidates):
             # This length balances indexing the store against comparing the run with itself.
             run, candidates = np.split(candidates.astype(np.int64), [max(128, 4 * math.isqrt(len(store)))])
-            lists, kept = search.nearest(run, np.sort(store), k, find_self=True), np.empty(len(run), bool)
+            lists, kept = search.nearest(run, np.sort(store), k, include_self=True), np.empty(len(run), bool)
             condense(run, search.between(run, run), lists, labels.codes, labels.codes[run[0]], votes, kept)
             store = np.concatenate([store, run[kept]])
             advance(len(run))
@@ -186,14 +180,11 @@ class OneSidedSelection(_BaseCondensed):
     [[-20], [30], [-2], [0], [1]]
     """
 
-    def _choose(
-        self, rows: RowSource, labels: Labels, store: Array, candidates: Array
-    ) -> tuple[Array, Array]:
-        return self._misjudged(rows, labels, store, candidates), store
+    def _choose(self, data: Dataset, store: Array, candidates: Array) -> tuple[Array, Array]:
+        return self._misjudged(data, store, candidates), store
 
-    def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
-        chosen = super()._plan(rows, labels, targets).sources()
+    def plan(self, data: Dataset) -> list[Part]:
+        chosen = Plan(super().plan(data)).sources()
         order = np.argsort(chosen, kind="stable")  # ties still go to the lowest input row
-        search = self._native_search(rows.subset(chosen[order]))
-        linked = linked_rows(search, Labels(labels.classes, labels.codes[chosen[order]]), targets)
-        return Plan.keeping(np.delete(chosen, order[linked]))
+        within = data._within(data._source.subset(chosen[order]), chosen[order])
+        return [keep(data, np.delete(chosen, order[linked_rows(within, data.groups)]))]

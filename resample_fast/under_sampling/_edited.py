@@ -1,21 +1,22 @@
 """Edited nearest neighbours, once or in rounds."""
 
 from collections.abc import Iterable
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from .._docs import shared_entries
-from .._labels import Labels
-from .._params import BOOLEAN, NEIGHBORS, SEARCH_RULES, integer, one_of
-from .._plan import Plan
-from .._rows import RowSource
-from .._search.neighborhoods import Neighborhoods
-from .._searching import SearchingMixin, check_enough
-from ..base import Targets
-from ..kernels.jit import Array
-from ..kernels.neighborhoods import commonest_places
-from .base import BaseCleaningSampler, by_class
+from resample_fast._core.docs import shared_entries
+from resample_fast._core.needs import LEAN
+from resample_fast._core.params import BOOLEAN, NEIGHBORS, SEARCH_RULES, integer, one_of
+from resample_fast._core.routes import Route
+from resample_fast._core.types import Array, NeighborsLike, SamplingStrategy
+from resample_fast._plan.parts import Part
+from resample_fast.extend import Dataset, Group
+from resample_fast.extend._samplers import by_class
+from resample_fast.kernels.learn.votes import commonest_places
+from resample_fast.neighbors._options import SearchingMixin, check_enough
+from resample_fast.neighbors._voters import Voters
+from resample_fast.under_sampling.base import BaseCleaningSampler
 
 
 def commonest(neighbor_labels: Array) -> Array:
@@ -34,8 +35,8 @@ def _passes(neighbor_labels: Array, code: int, kind: str) -> Array:
     )
 
 
-def _strangers_to_fail(kind: str, k: int) -> int:
-    """The fewest strangers among k neighbours that can remove a row."""
+def _others_to_fail(kind: str, k: int) -> int:
+    """The fewest other-class rows among k neighbours that can remove a row."""
     return {"all": 1, "mode": (k + 1) // 2, "any": k}[kind]
 
 
@@ -46,16 +47,16 @@ class _BaseEdited(SearchingMixin, BaseCleaningSampler):
         "n_neighbors": NEIGHBORS,
         "kind_sel": one_of("all", "mode", "any"),
     }
-    _has_sample_indices = True
+    needs = replace(LEAN, neighbor_parameters=("n_neighbors",), bytes_per_row=13)
 
     def __init__(
         self,
         *,
-        sampling_strategy: Any = "auto",
-        n_neighbors: Any = 3,
+        sampling_strategy: SamplingStrategy = "auto",
+        n_neighbors: NeighborsLike = 3,
         kind_sel: str = "all",
         n_jobs: int | None = None,
-        search: str = "exact",
+        search: Route = "exact",
         verbose: bool = False,
     ) -> None:
         super().__init__(sampling_strategy)
@@ -66,8 +67,8 @@ class _BaseEdited(SearchingMixin, BaseCleaningSampler):
     def _validate_estimator(self) -> None:
         self.nn_ = self._neighbors("n_neighbors", self.n_neighbors)
 
-    def _k(self, rows: RowSource) -> int:
-        return check_enough("n_neighbors", self.nn_.n_neighbors - 1, rows.n_rows - 1, "X", rows.n_rows)
+    def _k(self, data: Dataset) -> int:
+        return check_enough("n_neighbors", self.nn_.n_neighbors - 1, data.n_rows - 1, "X", data.n_rows)
 
 
 @shared_entries
@@ -97,19 +98,18 @@ class EditedNearestNeighbours(_BaseEdited):
     ([[5], [6], [0]], [0, 0, 1])
     """
 
-    def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
-        k, search = self._k(rows), self._search_with(self.nn_, rows)
-        around, kept = Neighborhoods(search, labels, labels.counts[list(targets)].sum()), {}
-        for code in targets:
-            members, passes = labels.rows(code), np.empty(labels.counts[code], bool)
-            for some in search.chunks(len(members)):
-                voters = around.for_vote(members[some], code, k, _strangers_to_fail(self.kind_sel, k))
-                passes[some] = _passes(labels.codes[voters], code, self.kind_sel)
-            kept[code] = members[passes]
-        return by_class(labels, kept)
+    def keep_rows(self, data: Dataset, group: Group) -> Array:
+        k, passes = self._k(data), []
+        for rows in data.chunks(group.rows, using=self.nn_):
+            voters = data.voters(group, rows, k, _others_to_fail(self.kind_sel, k), using=self.nn_)
+            passes.append(_passes(data.codes[voters], group.code, self.kind_sel))
+        return group.rows[np.concatenate(passes)]
 
 
 class _EditedInRounds(_BaseEdited):
+    # Each round searches for a whole class at once. Dask can split that search, but a file job cannot.
+    needs = replace(_BaseEdited.needs, at_once="class")
+
     def _validate_estimator(self) -> None:
         super()._validate_estimator()
         self.enn_ = EditedNearestNeighbours(
@@ -119,22 +119,14 @@ class _EditedInRounds(_BaseEdited):
             **self._search_options(),
         )
 
-    def _edit(
-        self,
-        rows: RowSource,
-        labels: Labels,
-        targets: Targets,
-        sizes: Iterable[int],
-        strangers: int,
-        floor: int,
-    ) -> tuple[Plan, int]:
+    def _edit(self, data: Dataset, sizes: Iterable[int], at_least: int, floor: int) -> tuple[list[Part], int]:
         """Edit with each k of ``sizes`` in turn, until a class is gone or under ``floor``; count the rounds.
 
         A row is searched again only if it has lost one of the neighbours that vote on it.
         """
-        search, width, rounds = self._search_with(self.nn_, rows), self._k(rows), 0
-        alive, counts = np.ones(rows.n_rows, bool), labels.counts.copy()
-        members = {code: labels.rows(code) for code in targets}
+        search, width, rounds = data._search(self.nn_), self._k(data), 0
+        labels, alive, counts = data._labels, np.ones(data.n_rows, bool), data._labels.counts.copy()
+        members = {group.code: group.rows for group in data.groups}
         voters: dict[int, Array] = {}
         floors = np.where(np.arange(len(counts)) == labels.minority, 1, floor)
         for k in sizes:
@@ -145,20 +137,20 @@ class _EditedInRounds(_BaseEdited):
                 code: np.unique(np.flatnonzero(~alive[table[:, :k]]) // k) for code, table in voters.items()
             }
             queries = sum(map(len, (stale or members).values()))
-            around = Neighborhoods(search, labels, queries, alive.copy() if stale else None)
+            around = Voters(search, labels, queries, alive.copy() if stale else None)
             for code, own in members.items():
                 if code not in stale:
-                    voters[code] = around.for_vote(own, code, width, strangers)
+                    voters[code] = around.for_vote(own, code, width, at_least)
                 elif len(stale[code]):
-                    fresh = around.for_vote(own[stale[code]], code, width, min(strangers, width))
+                    fresh = around.for_vote(own[stale[code]], code, width, min(at_least, width))
                     voters[code][stale[code], :width] = fresh
                 passes = _passes(labels.codes[voters[code][:, :k]], code, self.kind_sel)
                 alive[own[~passes]] = False
                 members[code], voters[code] = own[passes], voters[code].compress(passes, axis=0)
                 counts[code] = len(members[code])
-            if (counts < floors).any() or (counts.sum() == before and k == self._k(rows)):
+            if (counts < floors).any() or (counts.sum() == before and k == self._k(data)):
                 break
-        return by_class(labels, members), rounds
+        return by_class(data, members), rounds
 
 
 @shared_entries
@@ -197,22 +189,22 @@ class RepeatedEditedNearestNeighbours(_EditedInRounds):
     def __init__(
         self,
         *,
-        sampling_strategy: Any = "auto",
-        n_neighbors: Any = 3,
+        sampling_strategy: SamplingStrategy = "auto",
+        n_neighbors: NeighborsLike = 3,
         max_iter: int = 100,
         kind_sel: str = "all",
         n_jobs: int | None = None,
-        search: str = "exact",
+        search: Route = "exact",
         verbose: bool = False,
     ) -> None:
         super().__init__(sampling_strategy=sampling_strategy, n_neighbors=n_neighbors, kind_sel=kind_sel)
         self.max_iter = max_iter
         self.n_jobs, self.search, self.verbose = n_jobs, search, verbose
 
-    def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
-        k = self._k(rows)
-        sizes, strangers = (k for _ in range(self.max_iter)), _strangers_to_fail(self.kind_sel, k)
-        plan, self.n_iter_ = self._edit(rows, labels, targets, sizes, strangers, labels.counts.min())
+    def plan(self, data: Dataset) -> list[Part]:
+        k = self._k(data)
+        sizes, at_least = (k for _ in range(self.max_iter)), _others_to_fail(self.kind_sel, k)
+        plan, self.n_iter_ = self._edit(data, sizes, at_least, data.minority.size)
         return plan
 
 
@@ -249,19 +241,19 @@ class AllKNN(_EditedInRounds):
     def __init__(
         self,
         *,
-        sampling_strategy: Any = "auto",
-        n_neighbors: Any = 3,
+        sampling_strategy: SamplingStrategy = "auto",
+        n_neighbors: NeighborsLike = 3,
         kind_sel: str = "all",
         allow_minority: bool = False,
         n_jobs: int | None = None,
-        search: str = "exact",
+        search: Route = "exact",
         verbose: bool = False,
     ) -> None:
         super().__init__(sampling_strategy=sampling_strategy, n_neighbors=n_neighbors, kind_sel=kind_sel)
         self.allow_minority = allow_minority
         self.n_jobs, self.search, self.verbose = n_jobs, search, verbose
 
-    def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
-        floor = 1 if self.allow_minority else labels.counts.min()
-        # Lists that are exact wherever a single stranger is near serve every k and every kind of vote.
-        return self._edit(rows, labels, targets, range(1, self._k(rows) + 1), 1, floor)[0]
+    def plan(self, data: Dataset) -> list[Part]:
+        floor = 1 if self.allow_minority else data.minority.size
+        # Lists that are exact wherever a single other-class row is near serve every k and every kind of vote.
+        return self._edit(data, range(1, self._k(data) + 1), 1, floor)[0]

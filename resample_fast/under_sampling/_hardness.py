@@ -1,23 +1,25 @@
 """Under-sampling by instance hardness."""
 
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.utils import check_random_state
 from sklearn.utils.parallel import Parallel, delayed
 
-from .._docs import shared_entries
-from .._labels import Labels
-from .._params import N_JOBS, NONE, RANDOM_STATE, has_methods, integer
-from .._plan import Plan
-from .._rows import RowSource
-from ..base import Targets
-from ..kernels.jit import Array
-from .base import BaseUnderSampler, by_class
+from resample_fast._core.costs import ROWS_FOR_FOREST_THREADS
+from resample_fast._core.docs import shared_entries
+from resample_fast._core.needs import IN_MEMORY
+from resample_fast._core.params import N_JOBS, NONE, RANDOM_STATE, has_methods, integer
+from resample_fast._core.seeds import seeded_clone
+from resample_fast._core.types import Array, Estimator, Matrix, RandomStateLike, SamplingStrategy
+from resample_fast._plan.parts import Part
+from resample_fast.extend import Dataset, Group
+from resample_fast.extend._samplers import by_class
+from resample_fast.under_sampling.base import BaseUnderSampler
 
-_ROWS_FOR_THREADS = 2000
+if TYPE_CHECKING:
+    from sklearn.model_selection import BaseCrossValidator
 
 
 @shared_entries
@@ -61,15 +63,15 @@ class InstanceHardnessThreshold(BaseUnderSampler):
         "cv": integer(2) | has_methods("split"),
         "n_jobs": N_JOBS,
     }
-    _has_sample_indices = True
+    needs = IN_MEMORY
 
     def __init__(
         self,
         *,
-        estimator: Any = None,
-        sampling_strategy: Any = "auto",
-        random_state: Any = None,
-        cv: Any = 5,
+        estimator: Estimator | None = None,
+        sampling_strategy: SamplingStrategy = "auto",
+        random_state: RandomStateLike = None,
+        cv: "int | BaseCrossValidator" = 5,
         n_jobs: int | None = None,
     ) -> None:
         super().__init__(sampling_strategy)
@@ -78,33 +80,23 @@ class InstanceHardnessThreshold(BaseUnderSampler):
         self.cv = cv
         self.n_jobs = n_jobs
 
-    def _confidence(self, rows: RowSource, labels: Labels) -> Array:
+    def _confidence(self, data: Dataset) -> Array:
         """The probability that each row's own class gets when the row is held out."""
         from sklearn.ensemble import RandomForestClassifier
         from sklearn.model_selection import StratifiedKFold
 
-        generator, X, y = (
-            check_random_state(self.random_state),
-            rows.matrix(rows.everything),
-            labels.for_estimators(),
-        )
+        generator, labels, X, y = data.generator, data._labels, data.matrix(), data._labels.for_estimators()
         if self.estimator is None:
             self.estimator_ = RandomForestClassifier(random_state=self.random_state, n_jobs=self.n_jobs)
         else:
-            self.estimator_ = clone(self.estimator)
-            seeds = [
-                name
-                for name in sorted(self.estimator_.get_params())
-                if name.split("__")[-1] == "random_state"
-            ]
-            self.estimator_.set_params(**{name: generator.randint(np.iinfo(np.int32).max) for name in seeds})
+            self.estimator_ = seeded_clone(self.estimator, generator)
         folds = (
             StratifiedKFold(self.cv, shuffle=True, random_state=generator)
-            if isinstance(self.cv, Integral)
+            if isinstance(self.cv, int | Integral)
             else self.cv
         )
         # Unless folds get processes, a default forest gets threads, which pay only on larger trees.
-        threaded = self.estimator is None and self.n_jobs is None and rows.n_rows >= _ROWS_FOR_THREADS
+        threaded = self.estimator is None and self.n_jobs is None and data.n_rows >= ROWS_FOR_FOREST_THREADS
         threads = None if self.estimator is not None else self._threads() if threaded else 1
         splits, confidence = list(folds.split(X, y)), np.full(len(y), np.nan)
         jobs = (delayed(_held_out)(clone(self.estimator_), X, y, *split, threads) for split in splits)
@@ -116,16 +108,17 @@ class InstanceHardnessThreshold(BaseUnderSampler):
             raise ValueError("cv must put every row into a test fold.")
         return confidence
 
-    def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
-        confidence, kept = self._confidence(rows, labels), {}
-        for code, count in targets.items():
-            own = confidence[labels.rows(code)]
-            threshold = np.percentile(own, (1.0 - count / len(own)) * 100.0) if count else np.inf
-            kept[code] = labels.rows(code)[own >= threshold]
-        return by_class(labels, kept)
+    def plan(self, data: Dataset) -> list[Part]:
+        confidence = self._confidence(data)
+        return by_class(data, {group.code: _surest(group, confidence[group.rows]) for group in data.groups})
 
 
-def _held_out(model: Any, X: Any, y: Array, train: Array, test: Array, threads: int | None) -> Array:
+def _surest(group: Group, confidence: Array) -> Array:
+    threshold = np.percentile(confidence, (1.0 - group.count / group.size) * 100.0) if group.count else np.inf
+    return group.rows[confidence >= threshold]
+
+
+def _held_out(model: Estimator, X: Matrix, y: Array, train: Array, test: Array, threads: int | None) -> Array:
     if threads is None:
         return model.fit(X[train], y[train]).predict_proba(X[test])
     # Scored on one thread, which sums the trees in a fixed order.

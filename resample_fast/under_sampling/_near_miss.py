@@ -1,20 +1,19 @@
 """NearMiss."""
 
 import warnings
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from .._docs import shared_entries
-from .._labels import Labels
-from .._params import NEIGHBORS, SEARCH_RULES, integer
-from .._plan import Plan
-from .._rows import RowSource
-from .._searching import SearchingMixin, check_enough
-from ..base import Targets
-from ..exceptions import ResamplingWarning
-from ..kernels.jit import Array
-from .base import BaseUnderSampler, by_class
+from resample_fast._core.docs import shared_entries
+from resample_fast._core.needs import LEAN
+from resample_fast._core.params import NEIGHBORS, SEARCH_RULES, integer
+from resample_fast._core.routes import Route
+from resample_fast._core.types import Array, NeighborsLike, SamplingStrategy
+from resample_fast.exceptions import ResamplingWarning
+from resample_fast.extend import Dataset, Group
+from resample_fast.neighbors._options import SearchingMixin, check_enough
+from resample_fast.under_sampling.base import BaseUnderSampler
 
 
 @shared_entries
@@ -53,17 +52,17 @@ class NearMiss(SearchingMixin, BaseUnderSampler):
         "n_neighbors": NEIGHBORS,
         "n_neighbors_ver3": NEIGHBORS,
     }
-    _has_sample_indices = True
+    needs = replace(LEAN, neighbor_parameters=("n_neighbors", "n_neighbors_ver3"), bytes_per_row=4)
 
     def __init__(
         self,
         *,
-        sampling_strategy: Any = "auto",
+        sampling_strategy: SamplingStrategy = "auto",
         version: int = 1,
-        n_neighbors: Any = 3,
-        n_neighbors_ver3: Any = 3,
+        n_neighbors: NeighborsLike = 3,
+        n_neighbors_ver3: NeighborsLike = 3,
         n_jobs: int | None = None,
-        search: str = "exact",
+        search: Route = "exact",
         verbose: bool = False,
     ) -> None:
         super().__init__(sampling_strategy)
@@ -77,36 +76,31 @@ class NearMiss(SearchingMixin, BaseUnderSampler):
         if self.version == 3:
             self.nn_ver3_ = self._neighbors("n_neighbors_ver3", self.n_neighbors_ver3, own_row=0)
 
-    def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
-        minority, k = labels.rows(labels.minority), self.nn_.n_neighbors
-        k = min(k, len(minority)) if self.version == 2 else k
-        check_enough("n_neighbors", k, len(minority), f"class {labels.name(labels.minority)}", len(minority))
-        search, kept = self._search_with(self.nn_, rows), {}
-        for code, count in targets.items():
-            candidates = self._pool(rows, labels, code, count) if self.version == 3 else labels.rows(code)
-            best, scores = candidates[:0], np.empty(0)
-            for some in search.chunks(len(candidates)):
-                if self.version == 2:
-                    squared = search.farthest(candidates[some], minority, k)
-                else:
-                    squared = search.nearest(candidates[some], minority, k, find_self=True).distances
-                sums = np.sqrt(squared).sum(axis=1) * (-1 if self.version == 3 else 1)
-                best, scores = _lowest(
-                    np.concatenate([best, candidates[some]]), np.concatenate([scores, sums]), count
-                )
-            kept[code] = best
-        return by_class(labels, kept)
+    def keep_rows(self, data: Dataset, group: Group) -> Array:
+        minority, k = data.minority, self.nn_.n_neighbors
+        k = min(k, minority.size) if self.version == 2 else k
+        check_enough("n_neighbors", k, minority.size, str(minority), minority.size)
+        candidates = self._pool(data, group) if self.version == 3 else group.rows
+        best, scores = candidates[:0], np.empty(0)
+        for rows in data.chunks(candidates, using=self.nn_):
+            if self.version == 2:
+                distances = data.farthest_distances(rows, k, minority.rows, using=self.nn_)
+            else:
+                distances = data.neighbors(
+                    rows, k, minority.rows, include_self=True, using=self.nn_
+                ).distances
+            sums = distances.sum(axis=1) * (-1 if self.version == 3 else 1)
+            best, scores = _lowest(np.concatenate([best, rows]), np.concatenate([scores, sums]), group.count)
+        return best
 
-    def _pool(self, rows: RowSource, labels: Labels, code: int, count: int) -> Array:
-        members, name = labels.rows(code), f"class {labels.name(code)}"
-        k = check_enough("n_neighbors_ver3", self.nn_ver3_.n_neighbors, len(members), name, len(members))
-        search = self._search_with(self.nn_ver3_, rows)
-        pool = np.unique(search.nearest(labels.rows(labels.minority), members, k, find_self=True).rows)
-        if len(pool) < count:
+    def _pool(self, data: Dataset, group: Group) -> Array:
+        k = check_enough("n_neighbors_ver3", self.nn_ver3_.n_neighbors, group.size, str(group), group.size)
+        found = data.neighbors(data.minority.rows, k, group.rows, include_self=True, using=self.nn_ver3_)
+        pool: Array = np.unique(found.rows)
+        if len(pool) < group.count:
             warnings.warn(
-                f"NearMiss-3's pool has {len(pool)} rows of {name}, fewer than the {count} to keep, "
-                "so it keeps "
-                "them all: raise n_neighbors_ver3 for more.",
+                f"NearMiss-3's pool has {len(pool)} rows of {group}, fewer than the {group.count} to keep, "
+                "so it keeps them all: raise n_neighbors_ver3 for more.",
                 ResamplingWarning,
                 stacklevel=2,
             )
@@ -114,7 +108,7 @@ class NearMiss(SearchingMixin, BaseUnderSampler):
 
 
 def _lowest(rows: Array, scores: Array, count: int) -> tuple[Array, Array]:
-    """The start of a stable sort by score."""
+    """The places of the lowest scores, in the order that a stable sort gives."""
     if count < len(rows):
         within = scores <= np.partition(scores, count)[count]
         rows, scores = rows[within], scores[within]

@@ -1,31 +1,31 @@
 """Under-sampling at random."""
 
-from typing import Any
+from dataclasses import replace
 
+import numpy as np
 from numpy.random import RandomState
 
-from .._containers import Data
-from .._docs import shared_entries
-from .._draws import generator_for, shuffle
-from .._labels import Labels
-from .._params import BOOLEAN, RANDOM_STATE
-from .._plan import Plan
-from .._rows import RowSource, UnreadRows
-from ..base import Targets
-from ..kernels.jit import Array
-from .base import BaseUnderSampler, by_class
+from resample_fast._core.docs import shared_entries
+from resample_fast._core.needs import LEAN
+from resample_fast._core.params import BOOLEAN, RANDOM_STATE
+from resample_fast._core.types import Array, ClassSizes, RandomStateLike, SamplingStrategy
+from resample_fast._data.labels import Labels
+from resample_fast._plan.streams import shuffle
+from resample_fast.extend import Dataset, Group
+from resample_fast.under_sampling.base import BaseUnderSampler
 
 
-def draw_rows(labels: Labels, targets: Targets, random_state: RandomState, replacement: bool) -> Array:
-    """The rows to keep, grouped by label."""
-    kept = {}
-    for code, count in targets.items():
-        members = labels.rows(code)
-        if replacement:
-            kept[code] = members[random_state.randint(0, len(members), count)]
-        else:
-            kept[code] = shuffle(random_state, members.copy())[:count].copy()
-    return by_class(labels, kept).sources()
+def _drawn(rows: Array, count: int, generator: RandomState, replacement: bool) -> Array:
+    if replacement:
+        return rows[generator.randint(0, len(rows), count)]
+    return shuffle(generator, rows.copy())[:count].copy()
+
+
+def draw_rows(labels: Labels, sizes: ClassSizes, generator: RandomState, replacement: bool) -> Array:
+    """The rows that `RandomUnderSampler` keeps, for an ensemble that needs no more than their numbers."""
+    classes = ((labels.rows(code), sizes.get(code)) for code in range(len(labels.classes)))
+    kept = [rows if size is None else _drawn(rows, size, generator, replacement) for rows, size in classes]
+    return np.concatenate(kept, dtype=np.int64)
 
 
 @shared_entries
@@ -55,17 +55,19 @@ class RandomUnderSampler(BaseUnderSampler):
         "random_state": RANDOM_STATE,
         "replacement": BOOLEAN,
     }
-    _has_sample_indices = _takes_any_values = _keeps_index = True
+    _keeps_index = True
+    needs = replace(LEAN, reads_features=False, bytes_per_row=8)
 
     def __init__(
-        self, *, sampling_strategy: Any = "auto", random_state: Any = None, replacement: bool = False
+        self,
+        *,
+        sampling_strategy: SamplingStrategy = "auto",
+        random_state: RandomStateLike = None,
+        replacement: bool = False,
     ) -> None:
         super().__init__(sampling_strategy)
         self.random_state = random_state
         self.replacement = replacement
 
-    def _read_rows(self, data: Data) -> RowSource:
-        return UnreadRows(data.shape[0], data.row_bytes())
-
-    def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
-        return Plan.keeping(draw_rows(labels, targets, generator_for(self.random_state), self.replacement))
+    def keep_rows(self, data: Dataset, group: Group) -> Array:
+        return _drawn(group.rows, group.count, data.generator, self.replacement)

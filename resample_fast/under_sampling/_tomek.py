@@ -1,37 +1,35 @@
 """Tomek links."""
 
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from .._docs import shared_entries
-from .._labels import Labels
-from .._params import SEARCH_RULES
-from .._plan import KeepAllBut, Plan
-from .._rows import RowSource
-from .._search.neighborhoods import Neighborhoods
-from .._search.search import Search
-from .._searching import SearchingMixin
-from ..base import Targets
-from ..kernels.jit import Array
-from .base import BaseCleaningSampler
+from resample_fast._core.docs import shared_entries
+from resample_fast._core.needs import LEAN
+from resample_fast._core.params import SEARCH_RULES
+from resample_fast._core.routes import Route
+from resample_fast._core.types import Array, Label, SamplingStrategy
+from resample_fast._plan.parts import Part
+from resample_fast.extend import Dataset, Group, drop
+from resample_fast.neighbors._options import SearchingMixin
+from resample_fast.neighbors._voters import Voters
+from resample_fast.under_sampling.base import BaseCleaningSampler
 
 
-def linked_rows(search: Search, labels: Labels, targets: Collection[int]) -> Array:
+def linked_rows(data: Dataset, targeted: list[Group]) -> Array:
     """The rows of targeted classes that are in a Tomek link."""
     # Every link has an end outside the largest class, so only those rows' neighbours need a look.
-    smaller = [code for code in np.flatnonzero(labels.counts).tolist() if code != labels.majority]
-    around = Neighborhoods(search, labels, len(labels) - labels.counts.max())
+    largest = max(data.all_groups, key=lambda group: group.size)
+    voters = Voters(data._our_search(), data._labels, data.n_rows - largest.size)
     pairs = [np.empty((2, 0), np.int64)]
-    for code in smaller:
-        for some in search.chunks(labels.counts[code]):
-            members = labels.rows(code)[some]
-            nearest = around.for_vote(members, code, k=1, strangers=1)[:, 0]
-            pairs.append(np.stack([members, nearest])[:, labels.codes[nearest] != code])
-    rows, partners = np.hstack(pairs)
-    ends = around.mutual(rows, partners)
-    return ends[np.isin(labels.codes[ends], list(targets))]
+    for group in data.all_groups:
+        for rows in data.chunks(group.rows) if group.code != largest.code else ():
+            nearest = voters.for_vote(rows, group.code, k=1, at_least=1)[:, 0]
+            pairs.append(np.stack([rows, nearest])[:, data.codes[nearest] != group.code])
+    ends = voters.mutual(*np.hstack(pairs))
+    return ends[np.isin(data.codes[ends], [group.code for group in targeted])]
 
 
 @shared_entries
@@ -55,24 +53,28 @@ class TomekLinks(SearchingMixin, BaseCleaningSampler):
     """
 
     _parameter_rules = {**BaseCleaningSampler._parameter_rules, **SEARCH_RULES}
-    _has_sample_indices = True
+    needs = replace(LEAN, bytes_per_row=4)
 
     def __init__(
         self,
         *,
-        sampling_strategy: Any = "auto",
+        sampling_strategy: SamplingStrategy = "auto",
         n_jobs: int | None = None,
-        search: str = "exact",
+        search: Route = "exact",
         verbose: bool = False,
     ) -> None:
         super().__init__(sampling_strategy)
         self.n_jobs, self.search, self.verbose = n_jobs, search, verbose
 
     @staticmethod
-    def is_tomek(y: Any, nn_index: Any, class_type: Any) -> Array:
+    def is_tomek(y: ArrayLike, nn_index: ArrayLike, class_type: Iterable[Label]) -> Array:
         """Which rows of the classes in ``class_type`` are in a link, given each row's nearest neighbour."""
         y, nearest = np.asarray(y), np.asarray(nn_index)
-        return np.isin(y, list(class_type)) & (y[nearest] != y) & (nearest[nearest] == np.arange(len(y)))
+        return (
+            np.isin(y, np.array(list(class_type)))
+            & (y[nearest] != y)
+            & (nearest[nearest] == np.arange(len(y)))
+        )
 
-    def _plan(self, rows: RowSource, labels: Labels, targets: Targets) -> Plan:
-        return Plan([KeepAllBut(rows.n_rows, linked_rows(self._native_search(rows), labels, targets))])
+    def plan(self, data: Dataset) -> list[Part]:
+        return [drop(data, linked_rows(data, data.groups))]

@@ -9,7 +9,7 @@ import pytest
 from resample_fast import combine, over_sampling, under_sampling
 from resample_fast.cli import main
 from resample_fast.cli._methods import METHODS, make_sampler
-from tests.batch.jobs import assert_same, claims, in_memory, numeric, saved
+from tests.batch.tables import assert_same, claims, in_memory, numeric, saved
 
 
 @pytest.fixture(autouse=True)

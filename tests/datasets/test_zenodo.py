@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from resample_fast.datasets import _zenodo, fetch_datasets
-from tests.data import real_path
+from tests.sample_data import real_path
 
 DATA, LABEL = np.random.RandomState(0).rand(5000, 2), np.tile([-1, 1], 2500)
 

@@ -27,4 +27,4 @@ def client(cluster):
 def small_blocks(monkeypatch):
     """Cut small data as large data would be cut."""
     monkeypatch.setattr(_rows, "_BLOCK_BYTES", 8_000)
-    monkeypatch.setattr(_index, "_PAIRS_PER_CHAIN", 20_000)
+    monkeypatch.setattr(_index, "PAIRS_PER_CLUSTER_TASK", 20_000)

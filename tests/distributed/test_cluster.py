@@ -9,14 +9,15 @@ from distributed import Client, get_worker
 from scipy import sparse
 from sklearn.base import clone
 
-from resample_fast._labels import Labels
-from resample_fast._rows import DenseRows, SparseRows
-from resample_fast.base import make_plan
+from resample_fast._data.row_sources import DenseRows, SparseRows
+from resample_fast._data.targets import ClassTarget
+from resample_fast.base._inspect import make_plan
 from resample_fast.combine import SMOTEENN
-from resample_fast.distributed import _index, fit_resample, on_cluster
+from resample_fast.distributed import _index, fit_resample
+from resample_fast.distributed._shipped import on_cluster
 from resample_fast.over_sampling import ADASYN, SMOTE
 from resample_fast.under_sampling import NearMiss, TomekLinks
-from tests.data import overlapping
+from tests.sample_data import overlapping
 
 
 class LocalRows(DenseRows):
@@ -36,7 +37,7 @@ class LocalRows(DenseRows):
 
 def planned_sources(sampler, rows, y):
     sampler = clone(sampler)
-    make_plan(sampler, rows, Labels.read(y))
+    make_plan(sampler, rows, ClassTarget(y))
     return np.stack([sampler.provenance_.source, sampler.provenance_.neighbor])
 
 

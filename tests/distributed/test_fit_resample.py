@@ -7,9 +7,9 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.neighbors import NearestNeighbors
 
-from resample_fast._search.neighborhoods import Neighborhoods
 from resample_fast.combine import SMOTEENN, SMOTETomek
 from resample_fast.distributed import fit_resample
+from resample_fast.neighbors._voters import Voters
 from resample_fast.over_sampling import ADASYN, SMOTE, SMOTENC, BorderlineSMOTE, RandomOverSampler
 from resample_fast.tables import TableSampler
 from resample_fast.under_sampling import (
@@ -21,7 +21,7 @@ from resample_fast.under_sampling import (
     RepeatedEditedNearestNeighbours,
     TomekLinks,
 )
-from tests.data import overlapping
+from tests.sample_data import overlapping
 
 SAMPLERS = [
     RandomOverSampler(random_state=0),
@@ -99,7 +99,7 @@ def test_ties_and_sorted_labels_on_the_local_scheduler(sampler):
     "sampler", [TomekLinks(), EditedNearestNeighbours(sampling_strategy="all")], ids=repr
 )
 def test_searches_that_stop_early_give_the_same_rows(monkeypatch, sampler):
-    monkeypatch.setattr(Neighborhoods, "_probe", lambda *_: True)
+    monkeypatch.setattr(Voters, "_probe", lambda *_: True)
     X, y = overlapping()
     assert_same_arrays(sampler, X.round(), y)
 

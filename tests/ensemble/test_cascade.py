@@ -8,7 +8,7 @@ from sklearn.multiclass import OutputCodeClassifier
 from sklearn.naive_bayes import GaussianNB
 
 from resample_fast.ensemble import BalanceCascadeClassifier
-from tests.data import two
+from tests.sample_data import two
 
 
 @pytest.mark.parametrize("rare", [0, 1])

@@ -28,7 +28,7 @@ from resample_fast.exceptions import ResamplingWarning
 from resample_fast.over_sampling import SMOTE
 from resample_fast.tables import TableSampler
 from resample_fast.under_sampling import NearMiss
-from tests.data import overlapping, two
+from tests.sample_data import overlapping, two
 
 X, Y = overlapping(300)
 FEW_STUMPS = AdaBoostClassifier(n_estimators=10)

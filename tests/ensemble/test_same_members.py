@@ -14,7 +14,7 @@ from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeClassifier
 
 from resample_fast import ensemble, over_sampling
-from tests.data import overlapping, real
+from tests.sample_data import overlapping, real
 
 peer = pytest.importorskip("imblearn.ensemble")
 

@@ -9,8 +9,8 @@ from scipy.sparse import csr_matrix
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from resample_fast.ensemble._stumps import Cut, StumpBoostClassifier, accelerated
-from tests.data import overlapping, two
+from resample_fast.ensemble._stump_boost import Cut, StumpBoostClassifier, accelerated
+from tests.sample_data import overlapping, two
 
 X, Y = overlapping(200, weights=(0.5, 0.5))
 CASES = {

@@ -6,7 +6,7 @@ from scipy.sparse import csr_matrix
 from sklearn.linear_model import LogisticRegression
 
 from resample_fast.ensemble import BalanceCascade, BalanceCascadeClassifier, EasyEnsemble
-from tests.data import two
+from tests.sample_data import two
 
 X, Y = two(210, 20, 1)
 every_sampler = pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from resample_fast.datasets import fetch_datasets
 from resample_fast.evaluation import compare_samplers
 from resample_fast.over_sampling import SMOTE
 from resample_fast.pipeline import make_pipeline
-from tests.data import overlapping, real_path
+from tests.sample_data import overlapping, real_path
 
 X, y = overlapping(300)
 FOLDS = list(StratifiedKFold(3).split(X, y))

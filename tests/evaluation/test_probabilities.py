@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression
 
 from resample_fast.evaluation import correct_probabilities
 from resample_fast.under_sampling import RandomUnderSampler
-from tests.data import two
+from tests.sample_data import two
 
 
 def test_restores_the_probabilities_of_a_model_fitted_on_every_row():

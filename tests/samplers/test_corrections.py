@@ -12,7 +12,7 @@ from resample_fast import under_sampling as under
 from resample_fast.combine import SMOTEENN, SMOTETomek
 from resample_fast.exceptions import ResamplingWarning
 from resample_fast.over_sampling import ADASYN, SMOTE, SMOTENC, SVMSMOTE, BorderlineSMOTE, RandomOverSampler
-from tests.data import overlapping, two
+from tests.sample_data import overlapping, two
 
 
 def removed(sampler, x, y):

@@ -11,19 +11,19 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.neighbors import KNeighborsClassifier
 
 from resample_fast import base
-from resample_fast._labels import Labels
+from resample_fast._data import targets
 from resample_fast.combine import SMOTEENN, SMOTETomek
 from resample_fast.over_sampling import ADASYN, SMOTE, BorderlineSMOTE, KMeansSMOTE, RandomOverSampler
 from resample_fast.tables import TableSampler
 from resample_fast.under_sampling import CondensedNearestNeighbour, EditedNearestNeighbours, TomekLinks
 from resample_fast.under_sampling.base import BaseUnderSampler
 from tests import naive
-from tests.data import overlapping, two
+from tests.sample_data import overlapping, two
 
 X, y = overlapping(weights=(0.7, 0.2, 0.1))
 
 
-def strangers(label, k):
+def other_class_count(label, k):
     members = np.flatnonzero(y == label)
     return (y[naive.ranked(naive.distances(X, X), members, np.arange(len(y)), k)] != label).sum(axis=1)
 
@@ -33,7 +33,7 @@ def test_sample_kinds():
     sampler.fit_resample(X, y)
     assert list(sampler.sample_kinds_) == [1, 2]
     for label, kinds in sampler.sample_kinds_.items():
-        count = strangers(label, 10)
+        count = other_class_count(label, 10)
         assert_array_equal(kinds, np.select([count == 10, count >= 5], ["noise", "danger"], "safe"))
         assert_array_equal(sampler.in_danger_indices[label], np.flatnonzero(y == label)[kinds == "danger"])
 
@@ -41,7 +41,7 @@ def test_sample_kinds():
 def test_adasyn_weights():
     sampler = ADASYN()
     sampler.fit_resample(X, y)
-    assert_allclose(sampler.weights_[2], strangers(2, 5) / strangers(2, 5).sum())
+    assert_allclose(sampler.weights_[2], other_class_count(2, 5) / other_class_count(2, 5).sum())
 
 
 @pytest.mark.parametrize(("cls", "name"), [(SMOTE, "k_neighbors"), (ADASYN, "n_neighbors")])
@@ -148,7 +148,7 @@ def test_an_override_always_runs():
 def test_the_input_of_an_override_is_read_once():
     with (
         mock.patch.object(base, "read", wraps=base.read) as features,
-        mock.patch.object(Labels, "read", wraps=Labels.read) as labels,
+        mock.patch.object(targets, "read", wraps=targets.read) as labels,
     ):
         KeepLast().fit_resample(pd.DataFrame(X), y)
     assert (features.call_count, labels.call_count) == (1, 1)

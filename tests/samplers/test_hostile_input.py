@@ -20,8 +20,8 @@ from resample_fast import over_sampling as over
 from resample_fast import under_sampling as under
 from resample_fast.exceptions import ResamplingWarning
 from resample_fast.tables import TableSampler
-from tests.data import overlapping, two
-from tests.samplers.test_contract import NAMED, name_of
+from tests.sample_data import overlapping, two
+from tests.utils.test_contract import NAMED, name_of
 
 X, y = overlapping(200, 5)
 ROW_READERS = [s for s in NAMED if not name_of(s).startswith(("Random", "SMOTEN"))]

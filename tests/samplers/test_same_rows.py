@@ -9,7 +9,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
-from tests.data import overlapping, real
+from tests.sample_data import overlapping, real
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 ENN, RENN = "EditedNearestNeighbours", "RepeatedEditedNearestNeighbours"

@@ -1,0 +1,195 @@
+"""Measures each figure of the cost model again: python -m bench.cost_model [WORD ...]
+
+It prints them beside those in resample_fast/_core/costs.py. A word picks the measurements whose name has
+it. The graph takes a few minutes, and the GPU's figures need one.
+"""
+
+import sys
+from unittest import mock
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.ensemble import RandomForestClassifier
+
+from resample_fast._core import costs
+from resample_fast._core.threads import in_background
+from resample_fast._data.containers import pandas as pandas_data
+from resample_fast._data.row_sources import DenseRows, SparseRows
+from resample_fast._data.targets import read_labels
+from resample_fast._index import cuda
+from resample_fast._index.base import NO_ROW, empty_lists
+from resample_fast._index.graph import Graph
+from resample_fast._plan import streams
+from resample_fast.neighbors._search import Search
+from resample_fast.neighbors._voters import Voters
+
+from .suite.workloads import best_time
+
+MEASUREMENTS = {}
+TASK_SECONDS = 0.05
+
+
+def measures(*names):
+    return lambda function: MEASUREMENTS.setdefault(names, function)
+
+
+def seconds(run):
+    run()
+    return best_time(run, 0.3)
+
+
+def noise(rows, columns):
+    return np.random.default_rng(0).normal(size=(rows, columns))
+
+
+def search_seconds(X, k=1, queries=None, route="exact"):
+    """On one thread, without building the index."""
+    search, rows = Search(DenseRows(X), route=route), range(len(X))
+    index, asked = search.index(rows, NO_ROW), range(queries or len(X))
+    return seconds(lambda: search.lists(asked, index, len(X), k))
+
+
+def word_seconds():
+    """Nothing prunes in noise of this many columns."""
+    return search_seconds(noise(20_000, 64), queries=4000) / (4000 * 20_000 * (64 / 2 + 2))
+
+
+def crossover(sizes, first, second):
+    """The smallest size at which the second way is the quicker."""
+    return next((size for size in sizes if second(size) < first(size)), np.inf)
+
+
+@measures("VALUES_PER_WAKE")
+def waking():
+    values = np.ones(1_000_000)
+    return [seconds(lambda: in_background(int).result()) / seconds(values.copy) * len(values)]
+
+
+@measures("DRAWS_FOR_KERNEL")
+def draws():
+    def way(threshold):
+        def timed(size):
+            with mock.patch.object(streams, "DRAWS_FOR_KERNEL", threshold(size)):
+                return seconds(lambda: streams.integers(600, generator, slice(0, size)))
+
+        return timed
+
+    generator = np.random.RandomState(0)
+    return [crossover([2**power for power in range(7, 16)], way(int), way(lambda size: size - 1))]
+
+
+@measures("ROWS_FOR_PANDAS_VIEW")
+def pandas_views():
+    def way(threshold):
+        def timed(size):
+            frame = pd.DataFrame(dict(enumerate(noise(size, 30).T.copy())), copy=False)
+            with mock.patch.object(pandas_data, "ROWS_FOR_PANDAS_VIEW", threshold):
+                return seconds(lambda: pandas_data.PandasData(frame).numeric_space())
+
+        return timed
+
+    return [crossover([3125 * 2**power for power in range(8)], way(np.inf), way(0))]
+
+
+@measures("ROWS_FOR_FOREST_THREADS")
+def forest_threads():
+    def way(n_jobs):
+        forest = RandomForestClassifier(n_jobs=n_jobs, random_state=0)
+        return lambda size: seconds(lambda: forest.fit(noise(size, 20), np.arange(size) % 10 == 0))
+
+    return [crossover([250 * 2**power for power in range(6)], way(1), way(2))]
+
+
+@measures("WORDS_PER_TASK", "CORE_PER_PRODUCT")
+def scan():
+    word = word_seconds()
+    return TASK_SECONDS / word, word / 2
+
+
+@measures("SPARSE_ENTRIES_PER_TASK")
+def sparse_scan():
+    X, rows = sparse.random(5000, 50, 0.5, "csr", random_state=0), range(5000)
+    each = seconds(lambda: Search(SparseRows(X)).nearest(range(500), rows, 1)) / (500 * (X.nnz + 5000))
+    return [TASK_SECONDS / each]
+
+
+@measures("WORDS_PER_SPLIT", "CORE_PER_INDEXED_VALUE")
+def indexing():
+    search, rows = Search(DenseRows(noise(50_000, 32))), range(50_000)
+    split, unsplit = (seconds(lambda queries=queries: search.index(rows, queries)) for queries in (NO_ROW, 1))
+    return (split - unsplit) / len(rows) / word_seconds(), split / (len(rows) * (32 + 16))
+
+
+@measures("WORDS_PER_NEIGHBOR")
+def neighbors():
+    X = noise(10_000, 32)
+    return [(search_seconds(X, 21) - search_seconds(X, 1)) / (20 * len(X)) / word_seconds()]
+
+
+@measures("SHORTCUT_WORDS", "SHORTCUT_WORDS_PER_NEIGHBOR")
+def shortcut():
+    """On classes that overlap wholly, where it saves nothing."""
+    labels = read_labels(np.arange(20_000) % 2)
+    voters, rows = Voters(Search(DenseRows(noise(20_000, 32))), labels, NO_ROW), labels.rows(0)
+    few, many = (
+        seconds(lambda k=k: voters.by_shortcut(rows, 0, k, 1)) - seconds(lambda k=k: voters.exact(rows, k))
+        for k in (5, 15)
+    )
+    per_neighbor, word = (many - few) / 10, word_seconds() * len(rows)
+    return (few - 5 * per_neighbor) / word, per_neighbor / word
+
+
+@measures("GRAPH_WORDS_PER_CANDIDATE", "GRAPH_WORDS_PER_CANDIDATE_WORD")
+def graph():
+    def candidate_words(columns):
+        centres = 4 * noise(50, columns)
+        block = DenseRows(centres.repeat(1000, axis=0) + noise(50_000, columns)).block(range(50_000))
+        return seconds(lambda: Graph(block, 20, 1)) / (50_000 * 20) / word_seconds()
+
+    narrow, wide = candidate_words(32), candidate_words(256)
+    per_word = (wide - narrow) / ((256 - 32) / 2)
+    return narrow - per_word * (32 / 2 + 2), per_word
+
+
+@measures("PAIRS_PER_CLUSTER_TASK")
+def cluster_task():
+    """The pairs of 30 columns that take ten times as long as an empty task."""
+    from distributed import Client, LocalCluster
+
+    with (
+        LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster,
+        Client(cluster) as client,
+    ):
+        overhead = seconds(lambda: client.submit(int, pure=False).result())
+    return [10 * overhead / (word_seconds() * (30 / 2 + 2))]
+
+
+@measures("GPU_START", "GPU_PER_QUERY", "GPU_PER_PRODUCT")
+def gpu():
+    cuda.require_gpu()
+    shapes = [(1000, 100), (1000, 200_000), (500_000, 200_000)]
+    times = []
+    for points, queries in shapes:
+        X = noise(max(points, queries), 32)
+        with mock.patch.object(cuda.CudaIndex, "_pays", return_value=True):
+            rows = DenseRows(X)
+            index = Search(rows, 2, route="cuda").index(range(points), NO_ROW)
+            times.append(seconds(lambda: index.improve(rows.block(range(queries)), empty_lists(queries, 5))))  # noqa: B023
+    return np.linalg.solve([[1, queries, queries * points * (32 + 32)] for points, queries in shapes], times)
+
+
+def main():
+    print(f"{'Figure':32}{'In use':>10}{'Measured':>10}")
+    for names, measure in MEASUREMENTS.items():
+        if not sys.argv[1:] or any(word.upper() in name for word in sys.argv[1:] for name in names):
+            try:
+                found = [f"{value:.2g}" for value in measure()]
+            except (ImportError, RuntimeError) as error:
+                found = [f"  not measured: {error}"] * len(names)
+            for name, value in zip(names, found, strict=True):
+                print(f"{name:32}{getattr(costs, name):>10.2g}{value:>10}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

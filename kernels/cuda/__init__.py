@@ -1,0 +1,1 @@
+"""The GPU's filter for nearest neighbours."""

@@ -1,0 +1,24 @@
+"""Ranks the candidates that a filter proposes by the exact distance."""
+
+from resample_fast.kernels.jit import kernel
+from resample_fast.kernels.lanes import WIDTH, prefetch
+from resample_fast.kernels.search.distance import distance
+from resample_fast.kernels.search.lists import finish, offer
+from resample_fast.kernels.values import Array, Candidates, Metric, NeighborLists
+
+
+@kernel
+def offer_candidates(
+    queries: Array, query_positions: Array, points: Array, positions: Array, rows: Array,
+    found: Candidates, metric: Metric, sign: float, lists: NeighborLists,
+) -> None:  # fmt: skip
+    for i in range(len(found.owners)):
+        owner, first, stop = found.owners[i], found.starts[i], found.starts[i] + found.counts[i]
+        for at in range(first, stop):  # candidates are scattered in memory, so fetch ahead
+            for column in range(0, min(points.shape[1], 8 * WIDTH), WIDTH):
+                prefetch(points, positions[found.places[at]], column)
+        for at in range(first, stop):
+            place = found.places[at]
+            apart = distance(queries, query_positions[owner], points, positions[place], metric)
+            offer(lists, owner, sign * apart, rows[place])
+        finish(lists, owner)

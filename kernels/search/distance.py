@@ -1,0 +1,75 @@
+"""The exact squared distance that decides every ranking, and its bound over a box."""
+
+from resample_fast.kernels.jit import inline, kernel
+from resample_fast.kernels.lanes import WIDTH, differs, fill, higher, load, lower, magnitude, total
+from resample_fast.kernels.values import LARGEST_VALUE, Array, Metric
+
+
+@inline
+def distance(A: Array, a: int, B: Array, b: int, metric: Metric) -> float:
+    """The squared distance from ``A[a]`` to ``B[b]``."""
+    n_numbers, columns = metric.n_numbers, A.shape[1]
+    if metric.group > 1:
+        result = 0.0
+        for first in range(0, n_numbers, metric.group):
+            apart = 0.0
+            for column in range(first, first + metric.group):
+                apart += abs(A[a, column] - B[b, column])
+            result += apart * apart
+        return result
+    squares = fill(0.0)
+    for column in range(0, n_numbers, WIDTH):
+        gap = load(A, a, column, n_numbers) - load(B, b, column, n_numbers)
+        squares = squares + gap * gap
+    if n_numbers == columns:
+        return total(squares)
+    unequal = fill(0.0)
+    for column in range(n_numbers, columns, WIDTH):
+        unequal = unequal + differs(load(A, a, column, columns), load(B, b, column, columns))
+    return total(squares) + metric.penalty * total(unequal)
+
+
+@inline
+def box_distance(A: Array, a: int, low: Array, high: Array, box: int, metric: Metric, sign: float) -> float:
+    """A lower bound on ``sign * distance`` from ``A[a]`` to any row in a box.
+
+    It rounds as `distance` does, step by step, so it is safe to compare for ties.
+    """
+    n_numbers, columns = metric.n_numbers, A.shape[1]
+    squares = fill(0.0)
+    for column in range(0, n_numbers, WIDTH):
+        value = load(A, a, column, n_numbers)
+        under, over = load(low, box, column, n_numbers) - value, value - load(high, box, column, n_numbers)
+        gap = higher(higher(under, over), fill(0.0)) if sign > 0 else magnitude(lower(under, over))
+        squares = squares + gap * gap
+    if n_numbers == columns:
+        # Grouped sums are no smaller than this one, but round in another order.
+        return sign * total(squares) * (1.0 if metric.group == 1 else 0.999)
+    if sign < 0:
+        return -(total(squares) + metric.penalty * (columns - n_numbers))
+    unequal = fill(0.0)
+    for column in range(n_numbers, columns, WIDTH):
+        value = load(A, a, column, columns)
+        inside = lower(higher(value, load(low, box, column, columns)), load(high, box, column, columns))
+        unequal = unequal + differs(value, inside)
+    return total(squares) + metric.penalty * total(unequal)
+
+
+@kernel
+def pair_distances(A: Array, a: Array, B: Array, b: Array, metric: Metric, out: Array) -> None:
+    """``out[i, j]`` is the distance from row ``a[i]`` to row ``b[j]``."""
+    for i in range(out.shape[0]):
+        for j in range(out.shape[1]):
+            out[i, j] = distance(A, a[i], B, b[j], metric)
+
+
+@kernel
+def values_in_range(X: Array) -> bool:
+    """Whether no value is NaN or beyond `LARGEST_VALUE`."""
+    zeros, largest = fill(0.0), fill(0.0)
+    for row in range(X.shape[0]):
+        for column in range(0, X.shape[1], WIDTH):
+            values = load(X, row, column, X.shape[1])
+            zeros, largest = zeros + (values - values), higher(largest, magnitude(values))
+    excess = higher(largest, fill(LARGEST_VALUE)) - fill(LARGEST_VALUE)
+    return total(zeros + excess) == 0

@@ -1,0 +1,132 @@
+"""Each leaf's integer grid: rounding rows onto it, and the proven bound on what that rounding hides.
+
+A leaf is centred and scaled so that its rows lie within ``_LEAF_RADIUS`` steps. Rounding moves a row by
+at most ``sqrt(columns) / 2`` steps; a query too far out for int16 uses a grid ``coarse`` times wider and
+moves that many times as far. The tile's arithmetic is exact, so by the triangle inequality a distance on
+the grid is within the sum of the two moves of the true one.
+"""
+
+import math
+
+import numpy as np
+
+from resample_fast.kernels.jit import inline, kernel
+from resample_fast.kernels.lanes import (
+    WIDTH,
+    fill,
+    higher,
+    load,
+    lower,
+    prefetch,
+    rounded,
+    store,
+    store_pairs,
+    total,
+)
+from resample_fast.kernels.search.tile import LARGEST_LEAF, PANEL, QUERIES, RUN
+from resample_fast.kernels.search.tree import IDENTICAL, Tree
+from resample_fast.kernels.values import Array, Metric
+
+_LEAF_RADIUS = 16384.0
+QUERY_RADIUS = 32000.0
+SCORE_RANGE = 2**30 - 1  # bounds |p|^2 / 2 + |q.p| at these radii, penalties included
+# Squares of smaller gaps underflow, and so tie where the grid would tell them apart.
+_UNDERFLOW = 1e-150
+
+
+def make_words(columns: int) -> Array:
+    return np.zeros((columns // RUN + 2, RUN * QUERIES), np.int32)
+
+
+@inline
+def put_on_grid(
+    X: Array, position: int, centre: Array, leaf: int, scale: float, n_numbers: int, words: Array, at: int
+) -> float:
+    """Round a row into query ``at``'s place in ``words``, and return its squared norm there."""
+    squares, factor = fill(0.0), fill(scale)
+    for column in range(0, n_numbers, WIDTH):
+        steps = rounded(
+            (load(X, position, column, n_numbers) - load(centre, leaf, column, n_numbers)) * factor
+        )
+        store_pairs(words, column >> 3, at * RUN, steps)
+        squares = squares + steps * steps
+    for column in range(n_numbers, X.shape[1]):
+        word = ((n_numbers + 1) >> 1) + column - n_numbers
+        words[word // RUN, at * RUN + word % RUN] = np.int32(X[position, column])
+    return total(squares)
+
+
+@inline
+def score_limit(
+    radius: float, scale: float, shift: int | np.int64, norm: float, columns: int, sign: float
+) -> int:
+    """The highest score that a row within the signed, squared ``radius`` of the query can have."""
+    coarse = float(1 << shift)
+    slack = (1.0 + coarse) * (0.5 * math.sqrt(columns) + 0.01) + _UNDERFLOW * scale
+    steps = max(math.sqrt(max(sign * radius, 0.0)) * scale + sign * slack, 0.0)
+    limit = sign * (steps * steps * (0.5 / coarse) - norm * (0.5 * coarse))
+    # Not-a-number (an infinite radius on a grid of scale 0) must let everything through too.
+    return int(max(limit + 1.0, -SCORE_RANGE)) if limit < SCORE_RANGE else SCORE_RANGE
+
+
+@kernel
+def pack_leaves(X: Array, tree: Tree, leaves: Array, metric: Metric, words: Array) -> None:
+    """Fill in each leaf's box, grid and panels."""
+    columns, n_numbers, positions = X.shape[1], metric.n_numbers, tree.positions
+    n_words = tree.panels.shape[1] // PANEL - 1
+    for leaf in leaves:
+        node = tree.nodes[leaf]
+        # Only identical rows make a larger leaf.
+        start, stop = node.start, min(node.stop, node.start + LARGEST_LEAF)
+        node.first_row = tree.rows[start]
+        for column in range(0, columns, WIDTH):
+            store(tree.low, leaf, column, columns, fill(np.inf))
+            store(tree.high, leaf, column, columns, fill(-np.inf))
+        # A few rows at a time: the box stays in registers and the rows in cache.
+        for first in range(start, stop, 16):
+            for column in range(0, columns, WIDTH):
+                low, high = load(tree.low, leaf, column, columns), load(tree.high, leaf, column, columns)
+                for at in range(first, min(first + 16, stop)):
+                    values = load(X, positions[at], column, columns)
+                    low, high = lower(low, values), higher(high, values)
+                store(tree.low, leaf, column, columns, low)
+                store(tree.high, leaf, column, columns, high)
+                store(tree.centre, leaf, column, columns, low * fill(0.5) + high * fill(0.5))
+        identical, corner = True, 0.0
+        for column in range(columns):
+            least, middle, most = tree.low[leaf, column], tree.centre[leaf, column], tree.high[leaf, column]
+            identical &= least == most
+            corner += max(most - middle, middle - least) ** 2 if column < n_numbers else metric.penalty
+        if identical:
+            node.scale = IDENTICAL
+            continue
+        radius = math.sqrt(corner)
+        node.scale = scale = _LEAF_RADIUS / radius if radius > _UNDERFLOW else 0.0
+
+        # The last row also pads the last panel.
+        for place in range((stop - start + PANEL - 1) // PANEL * PANEL):
+            position = positions[min(start + place, stop - 1)]
+            for column in range(0, columns, WIDTH):  # fetch the next leaf's rows while we compute
+                prefetch(X, positions[min(stop + place, len(positions) - 1)], column)
+            norm = put_on_grid(X, position, tree.centre, leaf, scale, n_numbers, words, 0)
+            panel, lane = node.first_panel + place // PANEL, place % PANEL
+            for run in range(n_words // RUN):
+                for word in range(RUN):
+                    tree.panels[panel, np.uint64((run * RUN + word) * PANEL + lane)] = words[
+                        np.uint64(run), word
+                    ]
+            for word in range(n_words // RUN * RUN, n_words):
+                tree.panels[panel, word * PANEL + lane] = words[word // RUN, word % RUN]
+            tree.panels[panel, n_words * PANEL + lane] = math.floor(tree.sign * norm * 0.5)
+
+
+@kernel
+def enclose_children(nodes: Array, low: Array, high: Array) -> None:
+    """Give each inner node the box and the first row of its leaves. Children come after their parents."""
+    for number in range(len(nodes) - 1, -1, -1):
+        left = nodes[number].left
+        if left:
+            nodes[number].first_row = min(nodes[left].first_row, nodes[left + 1].first_row)
+            for column in range(low.shape[1]):
+                low[number, column] = min(low[left, column], low[left + 1, column])
+                high[number, column] = max(high[left, column], high[left + 1, column])

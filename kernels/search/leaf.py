@@ -1,0 +1,171 @@
+"""Searching one leaf: the tile scores every pair, and the rows that pass its filter get the exact distance.
+
+A few queries share the tile. ``r`` is a query's place in it, and ``i`` its place in the block.
+"""
+
+import math
+
+import numpy as np
+
+from resample_fast.kernels.jit import inline, unsigned
+from resample_fast.kernels.search.distance import distance
+from resample_fast.kernels.search.grid import QUERY_RADIUS, SCORE_RANGE, put_on_grid, score_limit
+from resample_fast.kernels.search.lists import insert, offer, precedes
+from resample_fast.kernels.search.tile import (
+    LIMIT,
+    PANEL,
+    PENALTY,
+    QUERIES,
+    RUN,
+    SHIFT,
+    find_hits,
+    make_hit,
+    ranked_score,
+    score_leaf,
+    split_hit,
+)
+from resample_fast.kernels.search.tree import IDENTICAL, Tree
+from resample_fast.kernels.search.workspace import DONE, QueryBlock, Tile, Workspace
+from resample_fast.kernels.values import Array, Metric, NeighborLists
+
+_COARSEST = 30  # halvings of a grid's scale
+_MANY_HITS = 6  # from here on, it pays to rank the scores first
+
+
+@inline
+def search_leaf(
+    X: Array, tree: Tree, metric: Metric, space: Workspace, leaf: int, first: int, stop: int, k: int,
+    heaps: bool | None,
+) -> int:  # fmt: skip
+    """For the queries ``space.active[first:stop]``. Returns how many pairs were scored."""
+    node, block, tile = tree.nodes[leaf], space.block, space.tile
+    size, is_identical = node.stop - node.start, node.scale == IDENTICAL
+    for start in range(first, stop, QUERIES):
+        count, panels, hits = min(QUERIES, stop - start), 0, 0
+        for r in range(count):
+            tile.queries[r] = space.active[start + r]
+        if is_identical:
+            hits = _hit_first_rows(tile, count, size, k + 1)
+        else:
+            panels = _score(tree, metric, block, tile, leaf, count)
+        # In rounds, the best scores first, so that the limits have fallen before the rest are tried.
+        while hits or panels:
+            if panels:
+                hits = _hit_best_scores(tile, count, panels, k + 2)
+            _measure_hits(X, tree, metric, block, tile, hits, leaf, heaps)
+            hits = 0
+            if not _tighten(tree, metric, block, tile, leaf, count, panels > 0):
+                break
+    return 0 if is_identical else size * (stop - first)
+
+
+@inline
+def _hit_first_rows(tile: Tile, count: int, size: int, wanted: int) -> int:
+    """Of identical rows, the first few are enough: the rest are as far, and have higher numbers."""
+    hits = 0
+    for r in range(count):
+        for place in range(0, min(size, wanted), PANEL):
+            tile.hits[0, hits] = make_hit(r, place, (1 << min(PANEL, wanted - place)) - 1)
+            hits += 1
+    return hits
+
+
+@inline
+def _score(tree: Tree, metric: Metric, block: QueryBlock, tile: Tile, leaf: int, count: int) -> int:
+    """Run the tile over a leaf, and return how many of its panels have a score within a limit."""
+    node, terms, sign = tree.nodes[leaf], tile.terms, tree.sign
+    for r in range(QUERIES):
+        terms[r, LIMIT] = -SCORE_RANGE
+    for r in range(count):
+        norm, shift, scale = _put_query_on_grid(tree, metric, block, tile, leaf, r)
+        terms[r, SHIFT] = shift
+        terms[r, PENALTY] = math.floor(sign * metric.penalty * node.scale * scale * 0.5)
+        terms[r, LIMIT] = score_limit(
+            block.radius[tile.queries[r]], node.scale, shift, norm, metric.n_numbers, sign
+        )
+        tile.norms[r], tile.floors[r] = norm, -SCORE_RANGE
+    panels, pairs = (node.stop - node.start + PANEL - 1) // PANEL, (metric.n_numbers + 1) >> 1
+    return score_leaf(
+        tile.words, terms, tree.panels, node.first_panel, panels, pairs, tile.scores, tile.places
+    )
+
+
+@inline
+def _put_query_on_grid(
+    tree: Tree, metric: Metric, block: QueryBlock, tile: Tile, leaf: int, r: int
+) -> tuple[float, np.int64, float]:
+    """Halve the grid's scale until the query fits. Returns its squared norm, the halvings and the scale."""
+    shift, scale, i, words = np.int64(0), tree.nodes[leaf].scale, tile.queries[r], tile.words
+    while True:
+        norm = put_on_grid(block.values, i, tree.centre, leaf, -tree.sign * scale, metric.n_numbers, words, r)
+        if norm <= QUERY_RADIUS**2:
+            return norm, shift, scale
+        if shift == _COARSEST:  # it is out of any grid's range, and a norm of NaN lets every row pass
+            for word in range(len(words) * RUN):
+                words[word // RUN, r * RUN + word % RUN] = 0
+            return np.nan, shift, scale
+        shift, scale = shift + 1, scale * 0.5
+
+
+@inline
+def _hit_best_scores(tile: Tile, count: int, panels: int, wanted: int) -> int:
+    """Make hits of about the ``wanted`` best scores that each query has left; return how many there are."""
+    hits = 0
+    for r in range(count):
+        floor, ceiling = tile.floors[r], np.int64(tile.terms[r, LIMIT])
+        if floor <= ceiling:
+            end = hits + _MANY_HITS
+            if ceiling < SCORE_RANGE:
+                end = find_hits(tile.scores, r, panels, floor, ceiling, tile.places, tile.hits, hits)
+            if end >= hits + _MANY_HITS:
+                ceiling = min(ceiling, ranked_score(tile.scores, r, panels, floor, wanted))
+                end = find_hits(tile.scores, r, panels, floor, ceiling, tile.places, tile.hits, hits)
+            tile.floors[r], hits = ceiling + 1, end
+    return hits
+
+
+@inline
+def _measure_hits(
+    X: Array,
+    tree: Tree,
+    metric: Metric,
+    block: QueryBlock,
+    tile: Tile,
+    hits: int,
+    leaf: int,
+    heaps: bool | None,
+) -> None:
+    """Offer each hit's rows to its query, at their exact distances."""
+    node, entry = tree.nodes[leaf], 0
+    # One loop over all the rows of all the hits, since a loop for each hit would be mispredicted.
+    while entry < hits:
+        r, place, rest, is_last = split_hit(tile.hits[0, unsigned(entry)])
+        tile.hits[0, unsigned(entry)] = rest
+        entry += is_last
+        i, at = tile.queries[unsigned(r)], node.start + place
+        if at < node.stop:
+            row = tree.rows[unsigned(at)]
+            found = tree.sign * distance(block.values, i, X, tree.positions[unsigned(at)], metric)
+            found = np.nan if row == block.own_rows[unsigned(i)] else found  # no list admits NaN
+            if heaps is None:
+                insert(block.distances, block.rows, i, found, row)
+            else:
+                offer(NeighborLists(block.distances, block.rows), i, found, row)
+
+
+@inline
+def _tighten(
+    tree: Tree, metric: Metric, block: QueryBlock, tile: Tile, leaf: int, count: int, has_scores: bool
+) -> bool:
+    """Shrink each query's radius and limit to its list. Returns whether any has scores left to try."""
+    terms, scale, unfinished = tile.terms, tree.nodes[leaf].scale, False
+    for r in range(count):
+        i = tile.queries[r]
+        block.radius[i] = radius = block.distances[i, -1]
+        if precedes(radius, block.rows[i, -1], block.goal_distances[i], block.goal_rows[i]):
+            block.radius[i], terms[r, LIMIT] = DONE, -SCORE_RANGE - 1
+        elif has_scores and tile.floors[r] <= terms[r, LIMIT]:
+            shift = np.int64(terms[r, SHIFT])
+            terms[r, LIMIT] = score_limit(radius, scale, shift, tile.norms[r], metric.n_numbers, tree.sign)
+            unfinished |= tile.floors[r] <= terms[r, LIMIT]
+    return unfinished

@@ -1,0 +1,1 @@
+"""Drawing, copying and interpolating rows."""

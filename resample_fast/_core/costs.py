@@ -1,0 +1,36 @@
+"""What things cost, for choosing between two ways to the same answer. No result depends on these figures,
+except whether ``search="approximate"`` builds a graph.
+
+``python -m bench.cost_model`` measures each again, and prints it beside the figure here. They need only be
+right to a factor of two or three. A *word* is the unit of the dense search's work: two columns of one pair
+of rows, scored by the tile.
+"""
+
+# Waking a thread takes as long as copying this many values.
+VALUES_PER_WAKE = 150_000
+# From this many random integers on, our kernel beats NumPy's own rejection loop.
+DRAWS_FOR_KERNEL = 2048
+# Under this many rows, pandas copies a column sooner than it hands out a view of it.
+ROWS_FOR_PANDAS_VIEW = 25_000
+# From this many rows on, threads speed up a default random forest.
+ROWS_FOR_FOREST_THREADS = 2000
+
+# What one core does in a fraction of a second. Tasks are no longer, so that Ctrl-C is prompt.
+WORDS_PER_TASK = 4_000_000_000
+SPARSE_ENTRIES_PER_TASK = 200_000_000
+
+# In words: sorting one row into its leaf of the tree, and finding one neighbour beyond the scan itself.
+WORDS_PER_SPLIT = 4_500
+WORDS_PER_NEIGHBOR = 20_000
+# In words: what the cleaners' shortcut adds for each query, and for each of its neighbours.
+SHORTCUT_WORDS, SHORTCUT_WORDS_PER_NEIGHBOR = 30_000, 10_000
+# In words: one candidate of pynndescent's graph, and what each word of a row adds to that.
+GRAPH_WORDS_PER_CANDIDATE, GRAPH_WORDS_PER_CANDIDATE_WORD = 120_000, 2_000
+
+# A Dask task's overhead is small beside the search of this many pairs.
+PAIRS_PER_CLUSTER_TASK = 200_000_000
+
+# In seconds: on a core, one product of the scan, and indexing one value.
+CORE_PER_PRODUCT, CORE_PER_INDEXED_VALUE = 8e-12, 8e-9
+# In seconds: on a GPU, starting a search, each query, and each product.
+GPU_START, GPU_PER_QUERY, GPU_PER_PRODUCT = 3e-3, 1e-7, 1e-14

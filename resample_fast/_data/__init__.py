@@ -1,0 +1,1 @@
+"""The caller's X and y: containers, targets, the feature space, and row sources."""

@@ -1,0 +1,51 @@
+"""PyArrow tables, record batches and arrays."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from resample_fast._core.types import Array, Container
+from resample_fast._data.containers.chunked import ChunkedData
+from resample_fast._data.containers.data import RowLabels
+from resample_fast._data.containers.narwhals_column import as_arrow
+
+_IN_NUMPY = {pa.from_numpy_dtype(np.dtype(letter)).id for letter in "?bhiqBHIQfd"}
+
+
+class ArrowData(ChunkedData):
+    def __init__(self, table: Any) -> None:
+        self._table, self._takes_chunks = table, isinstance(table, pa.Table | pa.ChunkedArray)
+        if isinstance(table, pa.Array | pa.ChunkedArray):
+            self.shape, self._series, self._types = (len(table),), [table], [table.type]
+        else:
+            self.shape, self._series, self._types = table.shape, table.columns, table.schema.types
+            self.names = table.schema.names
+
+    def _has_plain_numbers(self) -> bool:
+        in_numpy = all(kind.id in _IN_NUMPY for kind in self._types)
+        return in_numpy and not any(series.null_count for series in self._series)
+
+    def _as_numpy(self, series: Any) -> Array:
+        return series.to_numpy(zero_copy_only=False)
+
+    def _from_columns(self, columns: list[Any]) -> Container:
+        table = self._table
+        if not self._takes_chunks:
+            columns = [c.combine_chunks() if isinstance(c, pa.ChunkedArray) else pa.array(c) for c in columns]
+        if self.names is not None:
+            return type(table).from_arrays(columns, schema=table.schema)
+        is_ready = isinstance(columns[0], pa.Array | pa.ChunkedArray)
+        return columns[0] if is_ready else pa.chunked_array(columns)
+
+    def _followed_by(self, tail: Any) -> Container:
+        if self.names is None:
+            return pa.chunked_array(self._table.chunks + tail.chunks, self._table.type)
+        return pa.concat_tables([self._table, tail])
+
+    def assemble(self, columns: list[Any], index: RowLabels = None) -> Container:
+        return self._from_columns(list(map(as_arrow, columns, self._types)))
+
+    def plain(self) -> Array:
+        vectors = list(map(self._as_numpy, self._series))
+        return vectors[0] if self.names is None else np.column_stack(vectors)

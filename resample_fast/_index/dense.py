@@ -1,0 +1,145 @@
+"""Drives the tree and tile kernels over one block of dense rows."""
+
+from itertools import accumulate
+
+import numpy as np
+
+from resample_fast._core.costs import WORDS_PER_NEIGHBOR, WORDS_PER_SPLIT, WORDS_PER_TASK
+from resample_fast._core.threads import run_tasks, shares, slices
+from resample_fast._core.types import Array
+from resample_fast._index.base import Block, Settings
+from resample_fast.kernels.search.dense import search_dense
+from resample_fast.kernels.search.grid import enclose_children, make_words, pack_leaves
+from resample_fast.kernels.search.tile import LARGEST_LEAF, PANEL, QUERIES
+from resample_fast.kernels.search.tree import IDENTICAL, NODE, Limits, Tree, find_leaves, grow_subtree
+from resample_fast.kernels.search.workspace import Queries, cache_aligned, heaps_for, make_workspace
+from resample_fast.kernels.values import Metric, NeighborLists, frozen
+
+_NO_GOALS = NeighborLists(np.empty(0), np.empty(0, np.int64))
+_QUERY_BLOCK = 256
+_CACHED_BYTES = 4 << 20
+
+
+class DenseIndex:
+    def __init__(self, points: Block, metric: Metric, settings: Settings) -> None:
+        self.points, self._metric, self._settings = points, metric, settings
+        self._matrix = frozen(points.matrix)
+        self._columns = points.matrix.shape[1]
+        self._words = (metric.n_numbers + 1) // 2 + self._columns - metric.n_numbers
+        order = np.array(points.positions, np.int64)
+        nodes = self._grow(order)
+        self._depth = int(nodes["depth"].max()) + 1
+        self._tree = self._pack(nodes, order)
+
+    def _grow(self, order: Array) -> Array:
+        """The nodes, some of them unused; permutes ``order``."""
+        threads, row_bytes = self._settings.threads, self._columns * self._matrix.itemsize
+        leaf_size = min(LARGEST_LEAF, 128 + 64 * self._words)
+        splitting = WORDS_PER_SPLIT * (3 if len(order) * row_bytes > 4 * _CACHED_BYTES else 1)
+        limits = Limits(leaf_size, self._settings.queries * (self._words + 8) < splitting)
+        # Larger nodes are split just once in a round, which shares the work and keeps subtrees in cache.
+        subtree = max(min(_CACHED_BYTES // row_bytes, len(order) // (2 * threads)), 16 * leaf_size)
+        nodes, spare = np.zeros(1, NODE), np.empty_like(order)
+        nodes["stop"] = len(order)
+
+        def grow(job: tuple[int, int, int]) -> None:
+            grow_subtree(
+                self._matrix, order, spare, nodes, *job, self._metric, limits, np.empty((1, self._columns))
+            )
+
+        while True:
+            sizes = nodes["stop"] - nodes["start"]
+            roots = np.flatnonzero((sizes > leaf_size) & (nodes["left"] == 0) & (nodes["scale"] != IDENTICAL))
+            if len(roots) == 0:
+                return nodes
+            slots = (2 if size > subtree else 2 + 4 * size // leaf_size for size in sizes[roots].tolist())
+            edges = list(accumulate(slots, initial=len(nodes)))
+            nodes, known = np.zeros(edges[-1], NODE), nodes
+            nodes[: len(known)] = known
+            run_tasks(grow, zip(roots.tolist(), edges, edges[1:], strict=False), threads)
+
+    def _pack(self, nodes: Array, order: Array) -> Tree:
+        leaves = np.flatnonzero((nodes["left"] == 0) & (nodes["stop"] > 0))
+        self._leaves = leaves = leaves[np.argsort(nodes["start"][leaves])]
+        self._sizes = (nodes["stop"] - nodes["start"])[leaves]
+        panels = (np.minimum(self._sizes, LARGEST_LEAF) + PANEL - 1) // PANEL
+        nodes["first_panel"][leaves] = np.cumsum(panels) - panels
+        rows = (
+            order
+            if self.points.rows is self.points.positions
+            else self._per_position(self.points.rows)[order]
+        )
+        low, high, centre = np.empty((3, len(nodes), self._columns))
+        storage = cache_aligned(int(panels.sum()), (self._words + 1) * PANEL)
+        tree = Tree(nodes, order, rows, low, high, centre, storage, self._settings.sign)
+
+        def pack(some: slice) -> None:
+            pack_leaves(self._matrix, tree, leaves[some], self._metric, make_words(self._columns))
+
+        cost, threads = (self._columns + 16) * len(order) / len(leaves), self._settings.threads
+        run_tasks(pack, shares(len(leaves), cost, threads), threads)
+        enclose_children(nodes, low, high)
+        return tree
+
+    def _per_position(self, values: Array) -> Array:
+        table = np.empty(len(self._matrix), np.int64)
+        table[self.points.positions] = values
+        return table
+
+    def _by_home(self, queries: Block) -> tuple[Array, Array]:
+        """The queries sorted by the leaf that each falls into (its home), and those leaves."""
+        nodes, threads, count = self._tree.nodes, self._settings.threads, len(queries.rows)
+        if queries.is_same_as(self.points):
+            return self._per_position(np.arange(count))[self._tree.positions], self._leaves.repeat(
+                self._sizes
+            )
+        homes, matrix = np.empty(count, np.int64), frozen(queries.matrix)
+        run_tasks(
+            lambda some: find_leaves(nodes, matrix, queries.positions[some], homes[some]),
+            shares(count, 4 * self._depth, threads),
+            threads,
+        )
+        # A narrow type gets NumPy's radix sort.
+        ranks = np.empty(len(nodes), np.min_scalar_type(len(self._leaves)))
+        ranks[self._leaves] = np.arange(len(self._leaves))
+        order = np.argsort(ranks[homes], kind="stable")
+        return order, homes[order]
+
+    def improve(
+        self,
+        queries: Block,
+        lists: NeighborLists,
+        goals: NeighborLists | None = None,
+        nearby_only: bool = False,
+    ) -> int:
+        order, homes = self._by_home(queries)
+        asked = Queries(frozen(queries.matrix), queries.positions, queries.rows, *(goals or _NO_GOALS))
+        points, threads = len(self._tree.rows), self._settings.threads
+        words = (min(points, LARGEST_LEAF) if nearby_only else points) * (self._words + 2)
+        pieces = len(shares(len(order), 100 * lists.rows.shape[1] + words / 32, threads))
+        size = min(
+            -(-len(order) // max(1, pieces)),
+            max(4 * QUERIES, WORDS_PER_TASK // (words + WORDS_PER_NEIGHBOR * lists.rows.shape[1])),
+        )
+        size = -(-size // QUERIES) * QUERIES
+
+        heaps = heaps_for(lists.rows.shape[1])
+
+        def run(some: slice) -> int:
+            space = make_workspace(min(size, _QUERY_BLOCK), self._columns, lists.rows.shape[1], self._depth)
+            scored = search_dense(
+                self._matrix,
+                self._tree,
+                self._metric,
+                asked,
+                lists,
+                order[some],
+                homes[some],
+                nearby_only,
+                space,
+                heaps,
+            )
+            self._settings.advance((some.stop - some.start) * points)
+            return scored
+
+        return sum(run_tasks(run, slices(len(order), size), threads))

@@ -1,0 +1,1 @@
+"""Plans: where each output row comes from, without touching the data."""

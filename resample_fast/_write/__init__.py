@@ -1,0 +1,1 @@
+"""Writers, which apply a plan to dense matrices, columns and sparse matrices."""

@@ -1,0 +1,272 @@
+"""The training set as a sampler sees it, wherever its rows lie."""
+
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.random import RandomState
+from numpy.typing import ArrayLike
+from sklearn.utils import check_consistent_length
+
+from resample_fast._core.params import check_arguments, integer
+from resample_fast._core.seeds import generator_for
+from resample_fast._core.threads import thread_count
+from resample_fast._core.types import Array, ClassSizes, Container, Estimator, Matrix
+from resample_fast._data.containers import read
+from resample_fast._data.labels import Labels, find_rows
+from resample_fast._data.row_sources import RowSource
+from resample_fast._data.targets import ClassTarget, Target
+from resample_fast._plan.row_sets import RowSet, as_array, checked_rows
+from resample_fast.neighbors._foreign import ForeignSearch
+from resample_fast.neighbors._options import check_enough, is_our_search
+from resample_fast.neighbors._search import Search
+from resample_fast.neighbors._voters import Voters
+
+
+class Neighbors(NamedTuple):
+    """A row of neighbours for each query: nearest first, and then by lowest row number.
+
+    Examples
+    --------
+    >>> found = Dataset.of([[0.0], [3.0], [4.0]], [0, 0, 1]).neighbors([0], k=2)
+    >>> found.rows, found.distances
+    (array([[1, 2]]), array([[3., 4.]]))
+    """
+
+    rows: Array
+    squared_distances: Array
+
+    @property
+    def distances(self) -> Array:
+        distances: Array = np.sqrt(self.squared_distances)
+        return distances
+
+
+class Group:
+    """One class. It prints as a message should name it.
+
+    Attributes
+    ----------
+    code : int
+        Its position among the classes, which is what `Dataset.codes` holds.
+    label : object
+        Its label in y.
+    size : int
+        The rows that it has.
+    count : int
+        The rows that ``sampling_strategy`` asks to add to it, or for an under-sampler to keep.
+
+    Examples
+    --------
+    >>> group = Dataset.of([[0], [1], [2]], ["no", "yes", "no"]).minority
+    >>> print(group, group.code, group.rows)
+    class 'yes' 1 [1]
+    """
+
+    def __init__(self, labels: Labels, code: int, count: int) -> None:
+        self._labels, self.code, self.count = labels, code, count
+        self.label, self.size = labels.classes[code], int(labels.counts[code])
+
+    def __repr__(self) -> str:
+        return f"class {self._labels.name(self.code)}"
+
+    @property
+    def rows(self) -> Array:
+        """Its row numbers, ascending. Do not change them in place."""
+        return self._labels.rows(self.code)
+
+
+class Dataset:
+    """The rows and classes that a sampler is given. Rows are known by their numbers.
+
+    X is seen in its feature space: the numbers first, scaled if ``TableSampler`` scales them, and then any
+    categories as integer codes.
+
+    Attributes
+    ----------
+    n_rows, n_numbers, n_categories : int
+        The rows, and the feature space's columns of each kind.
+    codes : ndarray of shape (n_rows,)
+        Each row's class, as a position among the ascending labels.
+    groups : list of Group
+        The classes that ``sampling_strategy`` targets, by ascending label.
+    is_sparse : bool
+        Whether `values` gives sparse matrices.
+
+    Examples
+    --------
+    >>> from resample_fast.extend import Dataset
+    >>> data = Dataset.of([[0.0], [1.0], [5.0], [7.0]], [0, 1, 0, 1])
+    >>> data.other_class_neighbors(data.minority, k=1).rows
+    array([[0],
+           [2]])
+    """
+
+    def __init__(
+        self, source: RowSource, target: Target, sizes: ClassSizes, sampler: Estimator = None
+    ) -> None:
+        self._source, self._target, self._sizes, self._sampler = source, target, sizes, sampler
+        self._labels, self.codes = target.labels, target.labels.codes
+        self.n_rows, self.n_numbers, self.is_sparse = source.n_rows, source.metric.n_numbers, source.is_sparse
+        self.n_categories = source.n_columns - self.n_numbers
+        self.groups = [self.group(code) for code in sizes]
+        self._voters: dict[int, Voters] = {}
+
+    @classmethod
+    def of(cls, X: Container, y: Container) -> Self:
+        """Numeric rows in memory, to try the pieces out on. No class is targeted."""
+        source, target = read(X).numeric_rows(), ClassTarget(y)
+        check_consistent_length(source.everything, target.labels.codes)
+        return cls(source, target, {})
+
+    # Classes and values
+
+    def group(self, code: int) -> Group:
+        """Any class, targeted or not."""
+        return Group(self._labels, code, self._sizes.get(code, 0))
+
+    @property
+    def all_groups(self) -> list[Group]:
+        return [self.group(code) for code in range(len(self._labels.classes))]
+
+    @property
+    def minority(self) -> Group:
+        """The smallest class; of equals, the one with the lowest label."""
+        return self.group(self._labels.minority)
+
+    @property
+    def y(self) -> Array:
+        """The target's own values."""
+        return self._target.values()
+
+    def values(self, rows: ArrayLike) -> Matrix:
+        """These rows of the feature space. Do not change them in place."""
+        return self._source.take(self._checked(rows))
+
+    def matrix(self, rows: ArrayLike | None = None) -> Matrix:
+        """These rows, or all, for a scikit-learn estimator: the same distances, with categories one-hot."""
+        return self._source.matrix(self._source.everything if rows is None else self._checked(rows))
+
+    def chunks(self, rows: Array, using: Estimator = None) -> list[Array]:
+        """The rows, cut into as many as a memory limit lets you search for at once."""
+        return [rows[some] for some in self._search(using).chunks(len(rows))]
+
+    # Random numbers
+
+    @cached_property
+    def generator(self) -> RandomState:
+        """One stream of random numbers for the whole call, from the sampler's ``random_state``."""
+        return self.new_generator()
+
+    def new_generator(self) -> RandomState:
+        """Starts afresh if the seed is an int, as imbalanced-learn's SMOTE does for each class."""
+        return generator_for(getattr(self._sampler, "random_state", None))
+
+    # Neighbours
+
+    def neighbors(
+        self,
+        rows: ArrayLike,
+        k: int,
+        among: ArrayLike | None = None,
+        *,
+        include_self: bool = False,
+        using: Estimator = None,
+    ) -> Neighbors:
+        """Find each row's k nearest.
+
+        Parameters
+        ----------
+        rows : array-like of int
+            The queries.
+        k : int
+            How many neighbours each gets.
+        among : array-like of int or None, default=None
+            The distinct rows to choose from. None is all rows, whose index is kept for later calls.
+        include_self : bool, default=False
+            Whether a row may be its own neighbour.
+        using : estimator or None, default=None
+            An object with ``kneighbors`` to ask in place of our search.
+        """
+        queries = self._checked(rows)
+        points = self._source.everything if among is None else self._ascending(among)
+        self._check_k(k, queries, points, include_self)
+        if among is None and not include_self:
+            found = self._voters_for(using, len(queries)).exact(queries, k)
+        else:
+            found = self._search(using).nearest(queries, points, k, include_self)
+        return Neighbors(found.rows, found.distances)
+
+    def same_class_neighbors(
+        self, group: Group, k: int, rows: ArrayLike | None = None, *, using: Estimator = None
+    ) -> Neighbors:
+        """The k nearest within a class, for these of its rows or for all."""
+        check_enough("k", k, group.size - 1, str(group), group.size)
+        queries = group.rows if rows is None else self._checked(rows)
+        found = self._search(using).nearest(queries, group.rows, k)
+        return Neighbors(found.rows, found.distances)
+
+    def other_class_neighbors(
+        self, group: Group, k: int, rows: ArrayLike | None = None, *, using: Estimator = None
+    ) -> Neighbors:
+        """The k nearest outside a class, for these of its rows or for all."""
+        others = find_rows(self.codes, lambda codes: codes != group.code)
+        return self.neighbors(group.rows if rows is None else rows, k, others, using=using)
+
+    def voters(
+        self, group: Group, rows: ArrayLike, k: int, at_least: int, *, using: Estimator = None
+    ) -> Array:
+        """Neighbours for a vote on rows of one class, found far sooner than by `neighbors`.
+
+        A row gets its k nearest if ``at_least`` so many of them are of other classes. Any other row gets k
+        rows of which fewer are, though they may not be its nearest.
+        """
+        queries = self._checked(rows)
+        self._check_k(k, queries, self._source.everything, False)
+        check_arguments("voters", at_least=(at_least, integer(1, k)))
+        return self._voters_for(using, len(queries)).for_vote(queries, group.code, k, at_least)
+
+    def farthest_distances(
+        self, rows: ArrayLike, k: int, among: ArrayLike, *, using: Estimator = None
+    ) -> Array:
+        """Each row's k largest distances to the rows ``among``, ascending."""
+        queries, points = self._checked(rows), self._ascending(among)
+        self._check_k(k, queries, points, True)
+        distances: Array = np.sqrt(self._search(using).farthest(queries, points, k))
+        return distances
+
+    def _checked(self, rows: ArrayLike, what: str = "rows", ndim: int = 1) -> Array:
+        numbers = checked_rows(rows, self.n_rows, what)
+        if numbers.ndim != ndim:
+            raise ValueError(f"{what} must be row numbers in {ndim} dimensions, not {numbers.ndim}.")
+        return numbers
+
+    def _ascending(self, rows: ArrayLike) -> Array:
+        numbers = self._checked(rows, "among")
+        return numbers if (numbers[1:] > numbers[:-1]).all() else np.unique(numbers)
+
+    def _check_k(self, k: int, queries: Array, points: RowSet, include_self: bool) -> None:
+        """A list that cannot be filled would end in a marker that is no row."""
+        is_tight = k >= len(points) and not include_self
+        available = len(points) - bool(is_tight and np.isin(queries, as_array(points)).any())
+        check_enough("k", k, available, "The set to choose from", len(points))
+
+    def _our_search(self, options: Estimator = None) -> Search:
+        """With the ``n_jobs``, ``search`` and ``verbose`` of ``options``, or else of the sampler."""
+        options = self._sampler if options is None else options
+        title = type(self._sampler).__name__ if getattr(options, "verbose", False) else ""
+        threads = thread_count(getattr(options, "n_jobs", None))
+        return Search(self._source, threads, title, getattr(options, "search", "exact"))
+
+    def _search(self, using: Estimator = None) -> Search | ForeignSearch:
+        return self._our_search(using) if is_our_search(using) else ForeignSearch(self._source, using)
+
+    def _voters_for(self, using: Estimator, queries: int) -> Voters:
+        if id(using) not in self._voters:
+            expected = max(queries, sum(group.size for group in self.groups))
+            self._voters[id(using)] = Voters(self._search(using), self._labels, expected)
+        return self._voters[id(using)]
+
+    def _within(self, source: RowSource, rows: Array) -> "Dataset":
+        """Some of the rows on their own, numbered from 0, as ``source`` holds them."""
+        return Dataset(source, Target(Labels(self._labels.classes, self.codes[rows])), {}, self._sampler)

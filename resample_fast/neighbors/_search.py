@@ -1,0 +1,98 @@
+"""The questions that samplers ask about distances, over any row source."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from resample_fast._core.routes import Route
+from resample_fast._core.threads import slices
+from resample_fast._core.types import Array
+from resample_fast._data.row_sources import RowSource
+from resample_fast._index.base import Block, Index, Settings, empty_lists, part_of
+from resample_fast._plan.row_sets import RowSet, as_array
+from resample_fast._write.sparse import as_kernel_csr
+from resample_fast.kernels.lanes import WIDTH
+from resample_fast.kernels.search.distance import pair_distances
+from resample_fast.kernels.search.sparse import sparse_pair_distances
+from resample_fast.kernels.values import NeighborLists, frozen
+
+
+class Search:
+    """Exact search among the rows of a source. Distances are squared; row sets of points ascend."""
+
+    def __init__(self, source: RowSource, threads: int = 1, title: str = "", route: Route = "exact") -> None:
+        """With a ``title``, each search shows a progress bar."""
+        self.source, self.threads, self.route, self._title = source, threads, route, title
+        self._bar: Any = None
+
+    def _advance(self, pairs: int) -> None:
+        if self._bar is not None:
+            with self._bar.get_lock():
+                self._bar.update(pairs)
+
+    @contextlib.contextmanager
+    def progress(self, total: int, unit: str = "pair") -> Iterator[Any]:
+        """A progress bar for the searches inside the block. Yields its ``update``. Nested bars are hidden."""
+        if not self._title:
+            yield lambda _: None
+            return
+        from tqdm.auto import tqdm
+
+        title, self._title = self._title, ""
+        try:
+            with tqdm(total=total, desc=title, unit=unit, unit_scale=True, leave=False) as bar:
+                self._bar = bar if unit == "pair" else None
+                yield bar.update
+        finally:
+            self._title, self._bar = title, None
+
+    def index(self, points: RowSet, queries: int, farthest: bool = False) -> Index:
+        """An index of ``points``, fit for about so many queries."""
+        return self.source.index(points, Settings(self.threads, farthest, self.route, queries, self._advance))
+
+    def chunks(self, count: int) -> list[slice]:
+        """Cuts ``count`` queries into as many as memory allows at once."""
+        return slices(count, self.source.block_rows or count)
+
+    def block(self, queries: RowSet, index: Index) -> Block:
+        held = index.points
+        if (
+            held is not None
+            and len(held.rows) == len(queries)
+            and np.array_equal(held.rows, as_array(queries))
+        ):
+            return held
+        return self.source.block(queries, self.threads)
+
+    def lists(
+        self, queries: RowSet, index: Index, points: int, k: int, include_self: bool = False
+    ) -> NeighborLists:
+        """Each query's k best in an index of so many points."""
+        lists = empty_lists(len(queries), k)
+        with self.progress(len(queries) * points):
+            for some in self.chunks(len(queries)):
+                block = self.block(queries[some], index)
+                index.improve(block.without_row_numbers() if include_self else block, part_of(lists, some))
+        return lists
+
+    def nearest(self, queries: RowSet, points: RowSet, k: int, include_self: bool = False) -> NeighborLists:
+        """The k nearest of ``points``, nearest first and then by row number. A row skips itself."""
+        return self.lists(queries, self.index(points, len(queries)), len(points), k, include_self)
+
+    def farthest(self, queries: RowSet, points: RowSet, k: int) -> Array:
+        """The k largest distances to ``points``, ascending."""
+        index = self.index(points, len(queries), farthest=True)
+        return -self.lists(queries, index, len(points), k, include_self=True).distances[:, ::-1]
+
+    def between(self, rows: RowSet, others: RowSet) -> Array:
+        """Every distance between two small sets."""
+        a, b, out = self.source.block(rows), self.source.block(others), np.empty((len(rows), len(others)))
+        if self.source.is_sparse:
+            matrices = (as_kernel_csr(block.matrix, np.float64) for block in (a, b))
+            sparse_pair_distances(next(matrices), next(matrices), np.empty((1, WIDTH)), out)
+        else:
+            metric = self.source.metric
+            pair_distances(frozen(a.matrix), a.positions, frozen(b.matrix), b.positions, metric, out)
+        return out

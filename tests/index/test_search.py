@@ -1,0 +1,115 @@
+"""The search against the naive reference, on every route."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from scipy import sparse
+
+from resample_fast._data.row_sources import DenseRows, SparseRows
+from resample_fast.kernels.values import Metric
+from resample_fast.neighbors._search import Search
+from tests import naive
+from tests.sample_data import HARD_CASES
+
+
+def in_blocks(X, metric=None):
+    rows = DenseRows(X, metric)
+    rows.block_rows = len(X) // 3 + 1
+    return rows
+
+
+ROUTES = {"dense": DenseRows, "blocks": in_blocks, "sparse": lambda X: SparseRows(sparse.csr_matrix(X))}
+
+
+def check(X, k, queries=None, route="dense", threads=2, rows=None, D=None):
+    everyone = np.arange(len(X))
+    queries = everyone if queries is None else queries
+    if D is None:
+        D = np.zeros((len(X), len(X)))
+        D[queries] = naive.distances(X[queries], X)
+    found = Search(rows or ROUTES[route](X), threads).nearest(queries, everyone, k)
+    expected = naive.ranked(D, queries, everyone, k)
+    assert_array_equal(found.rows, expected)
+    assert_array_equal(found.distances, D[queries[:, None], expected])
+
+
+@pytest.mark.parametrize("case", HARD_CASES)
+@pytest.mark.parametrize(("n", "d"), [(1300, 1), (1300, 3), (1200, 17), (300, 70)])
+def test_hard_geometries(case, n, d):
+    rng = np.random.default_rng([n, d])
+    X = HARD_CASES[case](rng, n, d)
+    D = naive.distances(X, X)
+    for route in ROUTES:
+        check(X, int(rng.integers(1, 12)), route=route, D=D)
+    check(X, 3, queries=np.arange(0, n, 50), D=D)  # too few queries for a tree
+    check(X.astype(np.float32), 5, queries=np.arange(0, n, 3))
+
+
+@pytest.mark.parametrize("case", HARD_CASES)
+@pytest.mark.parametrize("route", ROUTES)
+def test_farthest(case, route):
+    X = HARD_CASES[case](np.random.default_rng(1), 1300, 4)
+    queries, points = np.arange(400), np.arange(300, 1300)
+    expected = np.sort(naive.distances(X[queries], X[points]), axis=1)[:, -3:]
+    assert_array_equal(Search(ROUTES[route](X), 2).farthest(queries, points, 3), expected)
+
+
+@pytest.mark.parametrize("n", [2, 7, 8, 9, 15, 16, 17, 31, 32, 33, 255, 256, 257, 1023, 1024, 1025])
+def test_sizes_around_tile_edges(n):
+    check(np.random.default_rng(n).normal(size=(n, 33)), min(4, n - 1))
+
+
+@pytest.mark.parametrize("d", [1, 2, 7, 8, 9, 15, 16, 17, 64, 2000])
+def test_widths(d):
+    n = 1100 if d < 100 else 60
+    check(np.random.default_rng(d).normal(size=(n, d)), 3, queries=np.arange(0, n, 2))
+
+
+@pytest.mark.parametrize("k", [1, 2, 47, 48, 49, 50, 200, 599])
+@pytest.mark.parametrize("route", ROUTES)
+def test_any_k(k, route):
+    check(HARD_CASES["grid"](np.random.default_rng(k), 600, 5), k, np.arange(0, 600, 2), route)
+
+
+@pytest.mark.parametrize("threads", [1, 2, 3, 16])
+def test_any_thread_count(threads):
+    check(HARD_CASES["grid"](np.random.default_rng(0), 2500, 6), 6, threads=threads)
+
+
+@pytest.mark.parametrize("scale", [1e-300, 1e-160, 1e-30, 1e30, 1e153, 1e300])
+@pytest.mark.parametrize("route", ROUTES)
+def test_squares_that_underflow_or_overflow(scale, route):
+    check(np.random.default_rng(0).normal(size=(500, 3)) * scale, 4, route=route)
+
+
+@pytest.mark.parametrize("case", ["normal", "grid", "outlier", "identical"])
+@pytest.mark.parametrize(("numeric", "penalty"), [(0, 1.0), (1, 0.3), (9, 1e-3), (4, 1e4)])
+def test_mixed_columns(case, numeric, penalty):
+    rng = np.random.default_rng(numeric)
+    codes = rng.integers([2, 3, 5, 100_000] * 3, size=(1200, 12))
+    X = np.hstack([HARD_CASES[case](rng, 1200, 9)[:, :numeric], codes])
+    D, metric = naive.distances(X, X, numeric, penalty), Metric(numeric, penalty)
+    check(X, 5, rows=DenseRows(X, metric), D=D)
+    check(X, 5, rows=in_blocks(X, metric), D=D)
+    farthest = Search(DenseRows(X, metric)).farthest(range(1200), range(1200), 2)
+    assert_array_equal(farthest, np.sort(D, axis=1)[:, -2:])
+
+
+def test_value_difference_metric():
+    rng = np.random.default_rng(0)
+    shares = rng.dirichlet(np.ones(3), size=(4, 6))[np.arange(4), rng.integers(6, size=(900, 4))]
+    D = sum(np.abs(shares[:, None, f] - shares[None, :, f]).sum(axis=2) ** 2 for f in range(4))
+    X = shares.reshape(900, 12)
+    check(X, 5, rows=DenseRows(X, Metric(12, group=3)), D=D)
+
+
+@pytest.mark.parametrize("case", ["identical", "mostly one row", "duplicates"])
+def test_duplicates_are_not_quadratic(case):
+    from resample_fast._index.base import empty_lists
+
+    def pairs_scored(X):
+        index = Search(DenseRows(X)).index(range(len(X)), len(X))
+        return index.improve(index.points, empty_lists(len(X), 5))
+
+    rng = np.random.default_rng(0)
+    assert pairs_scored(HARD_CASES[case](rng, 50_000, 3)) <= pairs_scored(rng.normal(size=(50_000, 3)))
