@@ -96,10 +96,9 @@ class Dataset:
     Examples
     --------
     >>> from resample_fast.extend import Dataset
-    >>> data = Dataset.of([[0.0], [1.0], [5.0], [7.0]], [0, 1, 0, 1])
-    >>> data.other_class_neighbors(data.minority, k=1).rows
-    array([[0],
-           [2]])
+    >>> data = Dataset.of([[0.0], [1.0], [5.0], [7.0]], [0, 1, 0, 0])
+    >>> data.other_class_neighbors(data.minority, k=2).rows
+    array([[0, 2]])
     """
 
     def __init__(

@@ -9,7 +9,7 @@ from scipy.sparse import csr_matrix
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from resample_fast.ensemble._stump_boost import Cut, StumpBoostClassifier, accelerated
+from resample_fast.ensemble._stump_boost import StumpBoostClassifier, accelerated
 from tests.sample_data import overlapping, two
 
 X, Y = overlapping(200, weights=(0.5, 0.5))
@@ -64,7 +64,7 @@ def test_weights(lowest):
 def test_clear_winners_need_no_tree():
     model = StumpBoostClassifier(random_state=0).fit(X, Y)
     model.predict(X)
-    assert sum(isinstance(stump.origin, Cut) for stump in model._stumps) > 45
+    assert sum(isinstance(stump["origin"], dict) for stump in model._stumps) > 45
     assert "estimators_" not in vars(model)
 
 

@@ -10,8 +10,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.neighbors import KNeighborsClassifier
 
-from resample_fast import base
 from resample_fast._data import targets
+from resample_fast.base import _sampler
 from resample_fast.combine import SMOTEENN, SMOTETomek
 from resample_fast.over_sampling import ADASYN, SMOTE, BorderlineSMOTE, KMeansSMOTE, RandomOverSampler
 from resample_fast.tables import TableSampler
@@ -147,7 +147,7 @@ def test_an_override_always_runs():
 
 def test_the_input_of_an_override_is_read_once():
     with (
-        mock.patch.object(base, "read", wraps=base.read) as features,
+        mock.patch.object(_sampler, "read", wraps=_sampler.read) as features,
         mock.patch.object(targets, "read", wraps=targets.read) as labels,
     ):
         KeepLast().fit_resample(pd.DataFrame(X), y)
