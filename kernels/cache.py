@@ -11,6 +11,7 @@ import pickle
 import secrets
 import sys
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import llvmlite
@@ -53,8 +54,11 @@ class SignatureFiles:
         finally:
             partial.unlink(missing_ok=True)
 
+    def paths(self) -> list[Path]:
+        return list(self._folder.glob(f"{self._name}.*.nbc"))
+
     def flush(self) -> None:
-        for path in self._folder.glob(f"{self._name}.*.nbc"):
+        for path in self.paths():
             path.unlink(missing_ok=True)
 
 
@@ -68,3 +72,10 @@ def enable_cache(dispatcher: Any) -> None:
     cache = dispatcher._cache
     cache._cache_file = SignatureFiles(cache.cache_path, dispatcher.py_func.__qualname__)
     cache._guard_against_spurious_io_errors = lambda: contextlib.suppress(OSError)
+
+
+def has_files(module: ModuleType) -> bool:
+    """Whether any of a module's own kernels has been compiled to disk."""
+    own = (value for value in vars(module).values() if getattr(value, "__module__", "") == module.__name__)
+    files = (getattr(getattr(value, "_cache", None), "_cache_file", None) for value in own)
+    return any(isinstance(some, SignatureFiles) and some.paths() for some in files)

@@ -24,8 +24,8 @@ from resample_fast.kernels.codegen import (
     intrinsic,
     splat,
 )
+from resample_fast.kernels.values import WIDTH
 
-WIDTH = 8
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 _ZEROS, _ONES = ir.Constant(_VECTOR, [0.0] * WIDTH), ir.Constant(_VECTOR, [1.0] * WIDTH)
 
@@ -84,37 +84,76 @@ def total(_: Any, lanes: Any) -> Any:
     return types.float64(LANES), lambda _, builder, __, args: fold(builder, args[0], builder.fadd)
 
 
-def _window(context: Any, builder: Any, signature: Any, args: Any) -> tuple[Any, Any, Any]:
-    """For ``(array, row, start, stop)``: a vector pointer, the lanes before ``stop``, and if all are."""
-    pointer = address(context, builder, signature.args[0], *args[:4])
-    left = builder.sub(args[3], args[2])
+def _window(context: Any, builder: Any, kind: Any, array: Any, args: Any) -> tuple[Any, Any, Any]:
+    """For ``args`` of (row, start, stop): a vector pointer, the lanes before ``stop``, and if all are."""
+    pointer = address(context, builder, kind, array, *args)
+    left = builder.sub(args[2], args[1])
     lanes = ir.Constant(ir.VectorType(I64, WIDTH), list(range(WIDTH)))
     mask = builder.icmp_signed("<", lanes, splat(builder, left, WIDTH))
-    vector = ir.VectorType(context.get_data_type(signature.args[0].dtype), WIDTH)
+    vector = ir.VectorType(context.get_data_type(kind.dtype), WIDTH)
     # Masks are free only on AVX-512; elsewhere a branch keeps them to the end of a row.
     whole = I1(0) if AVX512 else builder.icmp_signed(">=", left, I64(WIDTH))
     return builder.bitcast(pointer, vector.as_pointer()), mask, whole
 
 
+def _either(builder: Any, condition: Any, if_true: Any, if_false: Any, likely: bool | None = None) -> Any:
+    """The value that one of two functions emits, chosen as the kernel runs."""
+    found = []
+    with builder.if_else(condition, likely=likely) as branches:
+        for branch, emit in zip(branches, (if_true, if_false), strict=True):
+            with branch:
+                found.append((emit(), builder.block))
+    chosen = builder.phi(found[0][0].type)
+    for value, block in found:
+        chosen.add_incoming(value, block)
+    return chosen
+
+
+def _on_matrix(context: Any, builder: Any, kind: Any, matrix: Any, emit: Any) -> Any:
+    """``emit(array type, array)`` for an array, or for whichever array of a `Floats` holds the rows."""
+    if isinstance(kind, types.Array):
+        return emit(kind, matrix)
+    singles, doubles = ((kind[i], builder.extract_value(matrix, i)) for i in (0, 1))
+    height = builder.extract_value(context.make_array(kind[0])(context, builder, singles[1]).shape, 0)
+    is_single = builder.icmp_signed("!=", height, I64(0))
+    return _either(builder, is_single, lambda: emit(*singles), lambda: emit(*doubles))
+
+
 @intrinsic
-def load(_: Any, array: Any, row: Any, start: Any, stop: Any) -> Any:
-    """Up to eight values of ``array[row, start:stop]``, as float64, padded with zeros."""
+def load(_: Any, matrix: Any, row: Any, start: Any, stop: Any) -> Any:
+    """Up to eight values of ``matrix[row, start:stop]``, as float64, padded with zeros."""
 
     def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        pointer, mask, whole = _window(context, builder, signature, args)
-        vector, bits = pointer.type.pointee, array.dtype.bitwidth
-        with builder.if_else(whole, likely=True) as (then, otherwise):
-            with then:
-                plain, plain_block = builder.load(pointer, align=4), builder.block
-            with otherwise:
-                name, zeros = f"llvm.masked.load.v8f{bits}.p0", ir.Constant(vector, None)
-                part, part_block = call(builder, name, vector, pointer, I32(4), mask, zeros), builder.block
-        values = builder.phi(vector)
-        values.add_incoming(plain, plain_block)
-        values.add_incoming(part, part_block)
-        return values if bits == 64 else builder.fpext(values, _VECTOR)
+        def emit(kind: Any, array: Any) -> Any:
+            pointer, mask, whole = _window(context, builder, kind, array, args[1:])
+            vector, bits = pointer.type.pointee, kind.dtype.bitwidth
+            name, zeros = f"llvm.masked.load.v8f{bits}.p0", ir.Constant(vector, None)
+            values = _either(
+                builder,
+                whole,
+                lambda: builder.load(pointer, align=4),
+                lambda: call(builder, name, vector, pointer, I32(4), mask, zeros),
+                likely=True,
+            )
+            return values if bits == 64 else builder.fpext(values, _VECTOR)
 
-    return LANES(array, *indices(3)), codegen
+        return _on_matrix(context, builder, matrix, args[0], emit)
+
+    return LANES(matrix, *indices(3)), codegen
+
+
+@intrinsic
+def item(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """``matrix[row, column]`` as float64."""
+
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def emit(kind: Any, array: Any) -> Any:
+            value = builder.load(address(context, builder, kind, array, args[1], args[2], args[2]))
+            return value if kind.dtype.bitwidth == 64 else builder.fpext(value, ir.DoubleType())
+
+        return _on_matrix(context, builder, matrix, args[0], emit)
+
+    return types.float64(matrix, *indices(2)), codegen
 
 
 @intrinsic
@@ -122,7 +161,7 @@ def store(_: Any, array: Any, row: Any, start: Any, stop: Any, lanes: Any) -> An
     """Write up to eight values into ``array[row, start:stop]``, which is float64."""
 
     def codegen(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        pointer, mask, whole = _window(context, builder, signature, args)
+        pointer, mask, whole = _window(context, builder, array, args[0], args[1:4])
         with builder.if_else(whole, likely=True) as (then, otherwise):
             with then:
                 builder.store(args[4], pointer, align=8)
@@ -145,12 +184,15 @@ def store_pairs(_: Any, words: Any, row: Any, start: Any, lanes: Any) -> Any:
 
 
 @intrinsic
-def prefetch(_: Any, array: Any, row: Any, column: Any) -> Any:
-    """Start to fetch ``array[row, column]`` into the cache."""
+def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """Start to fetch ``matrix[row, column]`` into the cache."""
 
     def codegen(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        pointer = address(context, builder, array, args[0], args[1], args[2], args[2])
-        byte = builder.bitcast(pointer, ir.IntType(8).as_pointer())
+        def emit(kind: Any, array: Any) -> Any:
+            pointer = address(context, builder, kind, array, args[1], args[2], args[2])
+            return builder.bitcast(pointer, ir.IntType(8).as_pointer())
+
+        byte = _on_matrix(context, builder, matrix, args[0], emit)
         call(builder, "llvm.prefetch.p0", ir.VoidType(), byte, I32(0), I32(3), I32(1))
 
-    return types.none(array, *indices(2)), codegen
+    return types.none(matrix, *indices(2)), codegen

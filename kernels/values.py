@@ -2,12 +2,17 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
 # Squared distances between such values stay finite in ten million columns.
 LARGEST_VALUE = 1e150
+# A distance is summed in this many lanes: column j goes to lane j % WIDTH.
+WIDTH = 8
+# What the labels of its neighbours make of a row.
+SAFE, DANGER, NOISE = 0, 1, 2
 
 
 class Metric(NamedTuple):
@@ -21,6 +26,17 @@ class Metric(NamedTuple):
     n_numbers: int
     penalty: float = 0.0
     group: int = 1
+
+
+class Floats(NamedTuple):
+    """A C-ordered matrix of either float type, so that one compiled kernel serves both.
+
+    The array of the other type has no rows.
+    """
+
+    singles: Array
+    doubles: Array
+    shape: tuple[int, int]
 
 
 class NeighborLists(NamedTuple):
@@ -59,3 +75,10 @@ def frozen(array: Array) -> Array:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def as_floats(matrix: Array) -> Floats:
+    is_single = matrix.dtype == np.float32
+    nothing = frozen(np.empty((0, matrix.shape[1]), np.float64 if is_single else np.float32))
+    singles, doubles = (frozen(matrix), nothing) if is_single else (nothing, frozen(matrix))
+    return Floats(singles, doubles, (matrix.shape[0], matrix.shape[1]))

@@ -29,13 +29,14 @@ _SUBMODULES = (
     "under_sampling",
     "utils",
 )
-__all__ = ["FunctionSampler", "__version__"]
+_HOMES = {"FunctionSampler": "base", "warm_up": "_warm_up"}
+__all__ = ["FunctionSampler", "__version__", "warm_up"]
 
 
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that a program pays only for the modules it needs.
     if name in _SUBMODULES:
         return importlib.import_module(f"{__name__}.{name}")
-    if name == "FunctionSampler":
-        return importlib.import_module(f"{__name__}.base").FunctionSampler
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -2,6 +2,21 @@ import pytest
 import sklearn.cluster  # noqa: F401  (loads the OpenMP runtime, so that it can be limited)
 from threadpoolctl import threadpool_limits
 
+from resample_fast._core.compiling import forced
+
+
+@pytest.fixture(autouse=True, scope="session")
+def kernels_by_default():
+    """Test data is so small that it would never reach the kernels by itself."""
+    with forced(kernels=True):
+        yield
+
+
+@pytest.fixture(params=["kernels", "numpy"])
+def both_routes(request):
+    with forced(kernels=request.param == "kernels"):
+        yield
+
 
 @pytest.fixture(autouse=True, scope="session")
 def repeatable_centroids():

@@ -52,12 +52,18 @@ HARD_CASES = {
     "mostly one row": lambda rng, n, d: rng.normal(size=(n, d)) * (rng.random((n, 1)) < 0.1),
     "identical": lambda rng, n, d: np.ones((n, d)),
     "grid": lambda rng, n, d: rng.integers(4, size=(n, d)).astype(float),
-    "one-hot": lambda rng, n, d: np.eye(d)[rng.integers(d, size=n)],
+    "one-hot": lambda rng, n, d: 1.0 * (np.arange(d) == rng.integers(d, size=(n, 1))),
     "offset": lambda rng, n, d: rng.normal(size=(n, d)) + 1.7e9,
     "outlier": _with_outlier,
     "scales": lambda rng, n, d: rng.normal(size=(n, d)) * 10.0 ** rng.uniform(-30, 30, d),
     "constant columns": _with_constants,
     "heavy tails": lambda rng, n, d: rng.standard_cauchy(size=(n, d)),
     "far clusters": lambda rng, n, d: rng.normal(size=(n, d)) + 1e6 * rng.integers(5, size=(n, 1)),
+    "missing-value code": lambda rng, n, d: np.where(
+        rng.random((n, d)) < 0.02, -9999, rng.normal(size=(n, d))
+    ),
+    "huge code": lambda rng, n, d: np.where(rng.random((n, d)) < 0.02, 1e12, rng.normal(size=(n, d))),
+    "unit one-hot": lambda rng, n, d: (rng.random((n, d)) < 1.5 / d) / np.sqrt(5),
+    "tight clusters": lambda rng, n, d: 1e-7 * rng.normal(size=(n, d)) + rng.integers(3, size=(n, 1)),
     "sorted": lambda rng, n, d: np.cumsum(rng.random((n, d)), axis=0),
 }

@@ -2,9 +2,7 @@
 
 from resample_fast.kernels.jit import inline, kernel
 from resample_fast.kernels.search.lists import finish, offer
-from resample_fast.kernels.values import Array, NeighborLists
-
-SAFE, DANGER, NOISE = 0, 1, 2
+from resample_fast.kernels.values import DANGER, NOISE, SAFE, Array, NeighborLists
 
 
 @inline

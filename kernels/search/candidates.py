@@ -1,15 +1,15 @@
 """Ranks the candidates that a filter proposes by the exact distance."""
 
 from resample_fast.kernels.jit import kernel
-from resample_fast.kernels.lanes import WIDTH, prefetch
+from resample_fast.kernels.lanes import prefetch
 from resample_fast.kernels.search.distance import distance
 from resample_fast.kernels.search.lists import finish, offer
-from resample_fast.kernels.values import Array, Candidates, Metric, NeighborLists
+from resample_fast.kernels.values import WIDTH, Array, Candidates, Floats, Metric, NeighborLists
 
 
 @kernel
 def offer_candidates(
-    queries: Array, query_positions: Array, points: Array, positions: Array, rows: Array,
+    queries: Floats, query_positions: Array, points: Floats, positions: Array, rows: Array,
     found: Candidates, metric: Metric, sign: float, lists: NeighborLists,
 ) -> None:  # fmt: skip
     for i in range(len(found.owners)):

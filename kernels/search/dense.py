@@ -14,7 +14,7 @@ from resample_fast.kernels.search.leaf import search_leaf
 from resample_fast.kernels.search.lists import precedes
 from resample_fast.kernels.search.tree import Tree
 from resample_fast.kernels.search.workspace import DONE, Queries, QueryBlock, Workspace, enter, leave
-from resample_fast.kernels.values import Array, Metric, NeighborLists
+from resample_fast.kernels.values import Array, Floats, Metric, NeighborLists
 
 # Box tests go on for this many queries after one that pruned; otherwise one query in so many is tested.
 _PATIENCE = 16
@@ -22,29 +22,35 @@ _PATIENCE = 16
 
 @kernel
 def search_dense(
-    X: Array, tree: Tree, metric: Metric, queries: Queries, lists: NeighborLists, order: Array, homes: Array,
-    nearby_only: bool, space: Workspace, heaps: bool | None,
-) -> int:  # fmt: skip
-    """Improve the lists of the queries in ``order``, and return how many pairs were scored.
+    X: Floats, tree: Tree, metric: Metric, queries: Queries, lists: NeighborLists, order: Array, homes: Array,
+    nearby_only: bool, most_measured: int, space: Workspace, heaps: bool | None,
+) -> tuple[int, int]:  # fmt: skip
+    """Improve the lists of the queries in ``order``. Returns how many it finished, and the pairs it scored.
 
     ``homes`` gives the leaf that each query falls into. It is visited first, and with ``nearby_only`` no
-    other is. ``heaps`` is `heaps_for` the lists.
+    other is. ``heaps`` is `heaps_for` the lists. If a block's queries need more than ``most_measured`` exact
+    distances each, the filter has failed: it stops, and leaves their lists and the later ones as they were.
     """
-    scored, size = 0, len(space.block.radius)
+    scored, size, k = 0, len(space.block.radius), lists.rows.shape[1]
     for first in range(0, len(order), size):
         count = min(size, len(order) - first)
         enter(queries, lists, order, homes, first, count, space.block)
-        depth = _plan_first_visits(tree, space, count, nearby_only)
+        depth, allowance = _plan_first_visits(tree, space, count, nearby_only), count * most_measured
         while depth:
             depth -= 1
             number = space.pending[depth].node
             start, stop = _queries_that_may_gain(tree, metric, space, depth, count)
             if not tree.nodes[number].left:
-                scored += search_leaf(X, tree, metric, space, number, start, stop, lists.rows.shape[1], heaps)
+                pairs, measured = search_leaf(
+                    X, tree, metric, space, number, start, stop, k, allowance, heaps
+                )
+                scored, allowance = scored + pairs, allowance - measured
+                if allowance < 0:
+                    return first, scored
             elif stop > start:
                 depth = _plan_children(tree, space, depth, number, start, stop)
         leave(lists, order, first, count, space.block, heaps)
-    return scored
+    return len(order), scored
 
 
 @inline

@@ -1,12 +1,12 @@
 """The exact squared distance that decides every ranking, and its bound over a box."""
 
 from resample_fast.kernels.jit import inline, kernel
-from resample_fast.kernels.lanes import WIDTH, differs, fill, higher, load, lower, magnitude, total
-from resample_fast.kernels.values import LARGEST_VALUE, Array, Metric
+from resample_fast.kernels.lanes import differs, fill, higher, item, load, lower, magnitude, total
+from resample_fast.kernels.values import WIDTH, Array, Floats, Metric
 
 
 @inline
-def distance(A: Array, a: int, B: Array, b: int, metric: Metric) -> float:
+def distance(A: Array | Floats, a: int, B: Array | Floats, b: int, metric: Metric) -> float:
     """The squared distance from ``A[a]`` to ``B[b]``."""
     n_numbers, columns = metric.n_numbers, A.shape[1]
     if metric.group > 1:
@@ -14,7 +14,7 @@ def distance(A: Array, a: int, B: Array, b: int, metric: Metric) -> float:
         for first in range(0, n_numbers, metric.group):
             apart = 0.0
             for column in range(first, first + metric.group):
-                apart += abs(A[a, column] - B[b, column])
+                apart += abs(item(A, a, column) - item(B, b, column))
             result += apart * apart
         return result
     squares = fill(0.0)
@@ -56,20 +56,7 @@ def box_distance(A: Array, a: int, low: Array, high: Array, box: int, metric: Me
 
 
 @kernel
-def pair_distances(A: Array, a: Array, B: Array, b: Array, metric: Metric, out: Array) -> None:
-    """``out[i, j]`` is the distance from row ``a[i]`` to row ``b[j]``."""
-    for i in range(out.shape[0]):
-        for j in range(out.shape[1]):
-            out[i, j] = distance(A, a[i], B, b[j], metric)
-
-
-@kernel
-def values_in_range(X: Array) -> bool:
-    """Whether no value is NaN or beyond `LARGEST_VALUE`."""
-    zeros, largest = fill(0.0), fill(0.0)
-    for row in range(X.shape[0]):
-        for column in range(0, X.shape[1], WIDTH):
-            values = load(X, row, column, X.shape[1])
-            zeros, largest = zeros + (values - values), higher(largest, magnitude(values))
-    excess = higher(largest, fill(LARGEST_VALUE)) - fill(LARGEST_VALUE)
-    return total(zeros + excess) == 0
+def pair_distances(A: Floats, a: Array, B: Floats, b: Array, metric: Metric, out: Array) -> None:
+    """``out[i]`` is the distance from row ``a[i]`` to row ``b[i]``."""
+    for i in range(len(out)):
+        out[i] = distance(A, a[i], B, b[i], metric)

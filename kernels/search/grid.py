@@ -1,9 +1,12 @@
 """Each leaf's integer grid: rounding rows onto it, and the proven bound on what that rounding hides.
 
 A leaf is centred and scaled so that its rows lie within ``_LEAF_RADIUS`` steps. Rounding moves a row by
-at most ``sqrt(columns) / 2`` steps; a query too far out for int16 uses a grid ``coarse`` times wider and
-moves that many times as far. The tile's arithmetic is exact, so by the triangle inequality a distance on
-the grid is within the sum of the two moves of the true one.
+at most ``sqrt(columns) / 2`` steps. The tile's arithmetic is exact, so by the triangle inequality a distance
+on the grid is within two such moves of the true one.
+
+A query too far out for int16 uses a grid ``coarse`` times wider, and moves that many times as far. That bound
+would then let a whole leaf pass. But with the query's unrounded norm, its move only matters through its
+product with the row, which is at most the move times ``_LEAF_RADIUS``.
 """
 
 import math
@@ -12,9 +15,9 @@ import numpy as np
 
 from resample_fast.kernels.jit import inline, kernel
 from resample_fast.kernels.lanes import (
-    WIDTH,
     fill,
     higher,
+    item,
     load,
     lower,
     prefetch,
@@ -25,7 +28,7 @@ from resample_fast.kernels.lanes import (
 )
 from resample_fast.kernels.search.tile import LARGEST_LEAF, PANEL, QUERIES, RUN
 from resample_fast.kernels.search.tree import IDENTICAL, Tree
-from resample_fast.kernels.values import Array, Metric
+from resample_fast.kernels.values import WIDTH, Array, Floats, Metric
 
 _LEAF_RADIUS = 16384.0
 QUERY_RADIUS = 32000.0
@@ -40,7 +43,14 @@ def make_words(columns: int) -> Array:
 
 @inline
 def put_on_grid(
-    X: Array, position: int, centre: Array, leaf: int, scale: float, n_numbers: int, words: Array, at: int
+    X: Array | Floats,
+    position: int,
+    centre: Array,
+    leaf: int,
+    scale: float,
+    n_numbers: int,
+    words: Array,
+    at: int,
 ) -> float:
     """Round a row into query ``at``'s place in ``words``, and return its squared norm there."""
     squares, factor = fill(0.0), fill(scale)
@@ -52,7 +62,16 @@ def put_on_grid(
         squares = squares + steps * steps
     for column in range(n_numbers, X.shape[1]):
         word = ((n_numbers + 1) >> 1) + column - n_numbers
-        words[word // RUN, at * RUN + word % RUN] = np.int32(X[position, column])
+        words[word // RUN, at * RUN + word % RUN] = np.int32(item(X, position, column))
+    return total(squares)
+
+
+@inline
+def unrounded_norm(X: Array, position: int, centre: Array, leaf: int, scale: float, n_numbers: int) -> float:
+    squares, factor = fill(0.0), fill(scale)
+    for column in range(0, n_numbers, WIDTH):
+        steps = (load(X, position, column, n_numbers) - load(centre, leaf, column, n_numbers)) * factor
+        squares = squares + steps * steps
     return total(squares)
 
 
@@ -60,17 +79,23 @@ def put_on_grid(
 def score_limit(
     radius: float, scale: float, shift: int | np.int64, norm: float, columns: int, sign: float
 ) -> int:
-    """The highest score that a row within the signed, squared ``radius`` of the query can have."""
-    coarse = float(1 << shift)
-    slack = (1.0 + coarse) * (0.5 * math.sqrt(columns) + 0.01) + _UNDERFLOW * scale
+    """The highest score that a row within the signed, squared ``radius`` of the query can have.
+
+    ``norm`` is the query's on its own grid: after rounding if ``shift`` is 0, and otherwise before.
+    """
+    coarse, move = float(1 << shift), 0.5 * math.sqrt(columns) + 0.01
+    slack = (move if shift else 2.0 * move) + _UNDERFLOW * scale
     steps = max(math.sqrt(max(sign * radius, 0.0)) * scale + sign * slack, 0.0)
     limit = sign * (steps * steps * (0.5 / coarse) - norm * (0.5 * coarse))
+    if shift:
+        # The last term covers float64's own rounding, since two large squares nearly cancel.
+        limit += move * (_LEAF_RADIUS + move) + (columns + 16) * 2.0**-50 * norm * coarse
     # Not-a-number (an infinite radius on a grid of scale 0) must let everything through too.
     return int(max(limit + 1.0, -SCORE_RANGE)) if limit < SCORE_RANGE else SCORE_RANGE
 
 
 @kernel
-def pack_leaves(X: Array, tree: Tree, leaves: Array, metric: Metric, words: Array) -> None:
+def pack_leaves(X: Floats, tree: Tree, leaves: Array, metric: Metric, words: Array) -> None:
     """Fill in each leaf's box, grid and panels."""
     columns, n_numbers, positions = X.shape[1], metric.n_numbers, tree.positions
     n_words = tree.panels.shape[1] // PANEL - 1

@@ -9,7 +9,13 @@ import numpy as np
 
 from resample_fast.kernels.jit import inline, unsigned
 from resample_fast.kernels.search.distance import distance
-from resample_fast.kernels.search.grid import QUERY_RADIUS, SCORE_RANGE, put_on_grid, score_limit
+from resample_fast.kernels.search.grid import (
+    QUERY_RADIUS,
+    SCORE_RANGE,
+    put_on_grid,
+    score_limit,
+    unrounded_norm,
+)
 from resample_fast.kernels.search.lists import insert, offer, precedes
 from resample_fast.kernels.search.tile import (
     LIMIT,
@@ -26,7 +32,7 @@ from resample_fast.kernels.search.tile import (
 )
 from resample_fast.kernels.search.tree import IDENTICAL, Tree
 from resample_fast.kernels.search.workspace import DONE, QueryBlock, Tile, Workspace
-from resample_fast.kernels.values import Array, Metric, NeighborLists
+from resample_fast.kernels.values import Floats, Metric, NeighborLists
 
 _COARSEST = 30  # halvings of a grid's scale
 _MANY_HITS = 6  # from here on, it pays to rank the scores first
@@ -34,13 +40,18 @@ _MANY_HITS = 6  # from here on, it pays to rank the scores first
 
 @inline
 def search_leaf(
-    X: Array, tree: Tree, metric: Metric, space: Workspace, leaf: int, first: int, stop: int, k: int,
-    heaps: bool | None,
-) -> int:  # fmt: skip
-    """For the queries ``space.active[first:stop]``. Returns how many pairs were scored."""
+    X: Floats, tree: Tree, metric: Metric, space: Workspace, leaf: int, first: int, stop: int, k: int,
+    allowance: int, heaps: bool | None,
+) -> tuple[int, int]:  # fmt: skip
+    """For the queries ``space.active[first:stop]``. Returns how many pairs were scored, and measured.
+
+    It stops early once it has measured more than ``allowance``.
+    """
     node, block, tile = tree.nodes[leaf], space.block, space.tile
-    size, is_identical = node.stop - node.start, node.scale == IDENTICAL
+    size, is_identical, measured = node.stop - node.start, node.scale == IDENTICAL, 0
     for start in range(first, stop, QUERIES):
+        if measured > allowance and not is_identical:
+            break
         count, panels, hits = min(QUERIES, stop - start), 0, 0
         for r in range(count):
             tile.queries[r] = space.active[start + r]
@@ -52,11 +63,11 @@ def search_leaf(
         while hits or panels:
             if panels:
                 hits = _hit_best_scores(tile, count, panels, k + 2)
-            _measure_hits(X, tree, metric, block, tile, hits, leaf, heaps)
+            measured += _measure_hits(X, tree, metric, block, tile, hits, leaf, heaps)
             hits = 0
             if not _tighten(tree, metric, block, tile, leaf, count, panels > 0):
                 break
-    return 0 if is_identical else size * (stop - first)
+    return (0, 0) if is_identical else (size * (stop - first), measured)
 
 
 @inline
@@ -99,12 +110,17 @@ def _put_query_on_grid(
     while True:
         norm = put_on_grid(block.values, i, tree.centre, leaf, -tree.sign * scale, metric.n_numbers, words, r)
         if norm <= QUERY_RADIUS**2:
+            if shift:
+                norm = unrounded_norm(block.values, i, tree.centre, leaf, scale, metric.n_numbers)
             return norm, shift, scale
         if shift == _COARSEST:  # it is out of any grid's range, and a norm of NaN lets every row pass
             for word in range(len(words) * RUN):
                 words[word // RUN, r * RUN + word % RUN] = 0
             return np.nan, shift, scale
-        shift, scale = shift + 1, scale * 0.5
+        while True:
+            shift, scale, norm = shift + 1, scale * 0.5, norm * 0.25
+            if shift == _COARSEST or norm <= QUERY_RADIUS**2:
+                break
 
 
 @inline
@@ -126,7 +142,7 @@ def _hit_best_scores(tile: Tile, count: int, panels: int, wanted: int) -> int:
 
 @inline
 def _measure_hits(
-    X: Array,
+    X: Floats,
     tree: Tree,
     metric: Metric,
     block: QueryBlock,
@@ -134,14 +150,14 @@ def _measure_hits(
     hits: int,
     leaf: int,
     heaps: bool | None,
-) -> None:
-    """Offer each hit's rows to its query, at their exact distances."""
-    node, entry = tree.nodes[leaf], 0
+) -> int:
+    """Offer each hit's rows to its query, at their exact distances. Returns how many there were."""
+    node, entry, measured = tree.nodes[leaf], 0, 0
     # One loop over all the rows of all the hits, since a loop for each hit would be mispredicted.
     while entry < hits:
         r, place, rest, is_last = split_hit(tile.hits[0, unsigned(entry)])
         tile.hits[0, unsigned(entry)] = rest
-        entry += is_last
+        entry, measured = entry + is_last, measured + 1
         i, at = tile.queries[unsigned(r)], node.start + place
         if at < node.stop:
             row = tree.rows[unsigned(at)]
@@ -151,6 +167,7 @@ def _measure_hits(
                 insert(block.distances, block.rows, i, found, row)
             else:
                 offer(NeighborLists(block.distances, block.rows), i, found, row)
+    return measured
 
 
 @inline

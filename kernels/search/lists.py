@@ -12,8 +12,7 @@ from numba.core import cgutils, types
 
 from resample_fast.kernels.codegen import I32, I64, address, intrinsic, splat
 from resample_fast.kernels.jit import inline
-from resample_fast.kernels.lanes import WIDTH
-from resample_fast.kernels.values import NeighborLists
+from resample_fast.kernels.values import WIDTH, NeighborLists
 
 
 @inline

@@ -1,15 +1,33 @@
-"""Exact k-NN on CSR rows with sorted columns. Nothing here is ever densified."""
+"""Exact k-NN on CSR rows with sorted columns. Nothing here is ever densified.
+
+Dot products through an inverted index give each point a lower bound, and the points that pass get the exact
+distance one by one. Where many pass, as under ties or beside a column of large values, one sweep through the
+index measures them all.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from resample_fast.kernels.csr import next_entry
-from resample_fast.kernels.jit import inline, kernel
-from resample_fast.kernels.lanes import WIDTH, load, total
-from resample_fast.kernels.search.lists import finish, offer, precedes
-from resample_fast.kernels.values import Array, Csr, NeighborLists
+from resample_fast.kernels.jit import inline, kernel, unsigned
+from resample_fast.kernels.lanes import load, total
+from resample_fast.kernels.search.lists import finish, offer
+from resample_fast.kernels.values import WIDTH, Array, Csr, NeighborLists
 
 _STRETCH = 32
+_SWEEP_SHARE = 8  # one pair alone costs as much as this many in a sweep
+_UNDERFLOW = 1e-280
 LARGEST_NORM = 1e300
+
+
+class SparsePoints(NamedTuple):
+    matrix: Csr
+    postings: Csr  # the transpose, with the columns of lane 0 first, and as many for each lane
+    norms: Array  # squared
+    rows: Array
+    sign: float
+    rounding: float  # a dot product's error is at most this times the two norms; 0 where it is exact
 
 
 @inline
@@ -28,81 +46,133 @@ def _distance(A: Csr, a_row: int, B: Csr, b_row: int, lanes: Array) -> float:
 
 
 @kernel
-def sparse_pair_distances(A: Csr, B: Csr, lanes: Array, out: Array) -> None:
-    for a in range(out.shape[0]):
-        for b in range(out.shape[1]):
-            out[a, b] = _distance(A, a, B, b, lanes)
+def sparse_pair_distances(A: Csr, a: Array, B: Csr, b: Array, lanes: Array, out: Array) -> None:
+    for i in range(len(out)):
+        out[i] = _distance(A, a[i], B, b[i], lanes)
 
 
 @inline
-def _any_within(scores: Array, first: int, limit: float) -> bool:
+def _posting_of(column: int, postings: Csr) -> int:
+    return (column & (WIDTH - 1)) * ((len(postings.starts) - 1) // WIDTH) + column // WIDTH
+
+
+@inline
+def _bound_all(points: SparsePoints, queries: Csr, query: int, bounds: Array) -> bool:
+    """Lower bounds on the signed distances, from dot products. Returns False if they may have overflowed."""
+    postings, sign, own_norm = points.postings, points.sign, 0.0
+    for at in range(queries.starts[query], queries.starts[query + 1]):
+        own_norm += queries.values[at] * queries.values[at]
+    factor = sign - points.rounding
+    own_part = factor * own_norm - points.rounding * _UNDERFLOW
+    for point in range(len(bounds)):
+        bounds[point] = factor * points.norms[point] + own_part
+    for at in range(queries.starts[query], queries.starts[query + 1]):
+        posting, value = _posting_of(queries.columns[at], postings), 2.0 * sign * queries.values[at]
+        for entry in range(unsigned(postings.starts[posting]), unsigned(postings.starts[posting + 1])):
+            bounds[unsigned(postings.columns[entry])] -= value * postings.values[entry]
+    return own_norm < LARGEST_NORM and points.rounding < np.inf
+
+
+@inline
+def _add_squares(postings: Csr, start: int, stop: int, sums: Array, lane: int) -> None:
+    for entry in range(unsigned(start), unsigned(stop)):
+        sums[lane, unsigned(postings.columns[entry])] += postings.values[entry] * postings.values[entry]
+
+
+@inline
+def _measure_all(points: SparsePoints, queries: Csr, query: int, sums: Array, out: Array) -> None:
+    """`_distance` to every point at once, signed. It walks the columns of each lane in order."""
+    postings, n_points = points.postings, len(out)
+    for lane in range(WIDTH):
+        for point in range(n_points):
+            sums[lane, point] = 0.0
+        done = postings.starts[_posting_of(lane, postings)]
+        for at in range(queries.starts[query], queries.starts[query + 1]):
+            if queries.columns[at] & (WIDTH - 1) == lane:
+                posting, value = _posting_of(queries.columns[at], postings), queries.values[at]
+                start, stop = postings.starts[posting], postings.starts[posting + 1]
+                _add_squares(postings, done, start, sums, lane)
+                # All points get the query's square, but those with a value here are then put right.
+                for entry in range(unsigned(start), unsigned(stop)):
+                    point, gap = unsigned(postings.columns[entry]), value - postings.values[entry]
+                    out[point] = sums[lane, point] + gap * gap
+                for point in range(n_points):
+                    sums[lane, point] += value * value
+                for entry in range(unsigned(start), unsigned(stop)):
+                    point = unsigned(postings.columns[entry])
+                    sums[lane, point] = out[point]
+                done = stop
+        _add_squares(
+            postings, done, postings.starts[(lane + 1) * (len(postings.starts) // WIDTH)], sums, lane
+        )
+    for point in range(n_points):  # in the order of `total`
+        evens = (sums[0, point] + sums[4, point]) + (sums[2, point] + sums[6, point])
+        odds = (sums[1, point] + sums[5, point]) + (sums[3, point] + sums[7, point])
+        out[point] = points.sign * (evens + odds)
+
+
+@inline
+def _count_within(bounds: Array, first: int, stop: int, limit: float) -> int:
     passing = 0
-    for point in range(np.uint64(first), np.uint64(min(first + _STRETCH, len(scores)))):
-        passing += not scores[point] > limit
-    return passing > 0
+    for point in range(unsigned(first), unsigned(min(stop, len(bounds)))):
+        passing += bounds[point] <= limit
+    return passing
+
+
+@inline
+def _limit(lists: NeighborLists, query: int, next_row: int) -> float:
+    """The highest bound that may enter a list. From its last row on, a tie is not enough."""
+    radius = lists.distances[query, -1]
+    return radius if next_row < lists.rows[query, -1] else np.nextafter(radius, -np.inf)
+
+
+@inline
+def _lowest_bounds(bounds: Array, best: NeighborLists) -> None:
+    for rank in range(best.rows.shape[1]):
+        best.distances[0, rank], best.rows[0, rank] = np.inf, -1
+    for first in range(0, len(bounds), _STRETCH):
+        if _count_within(bounds, first, first + _STRETCH, _limit(best, 0, first)):
+            for point in range(first, min(first + _STRETCH, len(bounds))):
+                offer(best, 0, bounds[point], point)
 
 
 @kernel
 def search_sparse(
-    points: Csr,
-    postings: Csr,
-    norms: Array,
-    rows: Array,
-    queries: Csr,
-    own_rows: Array,
-    lists: NeighborLists,
-    start: int,
-    stop: int,
-    sign: float,
-    rounding: float,
-    scores: Array,
-    best: NeighborLists,
-    lanes: Array,
-) -> None:
-    """Improve the lists of queries ``start:stop``. ``postings`` is ``points`` transposed.
+    points: SparsePoints, queries: Csr, own_rows: Array, lists: NeighborLists, start: int, stop: int,
+    bounds: Array, best: NeighborLists, sums: Array,
+) -> None:  # fmt: skip
+    """Improve the lists of the queries ``start:stop``.
 
-    Dot products through the postings filter; ``norms`` are signed, and lowered by their share of the
-    rounding error, which is at most ``rounding`` times the two squared norms. ``best`` is scratch for
-    one list of k + 1.
+    The rest is scratch: ``bounds`` for each point, ``best`` for one list of k + 2, and ``sums`` for each lane
+    of each point, and of eight points at least.
     """
+    rows, sign, spare = points.rows, points.sign, best.rows.shape[1] - 1
     for query in range(start, stop):
-        for point in range(len(scores)):
-            scores[point] = norms[point]
-        own_norm = 0.0
-        for at in range(queries.starts[query], queries.starts[query + 1]):
-            column, value = queries.columns[at], queries.values[at]
-            own_norm += value * value
-            factor = 2.0 * sign * value
-            for entry in range(np.uint64(postings.starts[column]), np.uint64(postings.starts[column + 1])):
-                scores[np.uint64(postings.columns[entry])] -= factor * postings.values[entry]
-        offset = (rounding - sign) * own_norm + 1e-300
-        if not own_norm < LARGEST_NORM or rounding == np.inf:  # scores that may overflow prove nothing
-            offset = np.inf
-
-        # The exact distance is dear, so it goes to the best scores first, and then to what still passes.
-        spare = best.rows.shape[1] - 1
-        for rank in range(spare + 1):
-            best.distances[0, rank], best.rows[0, rank] = np.inf, -1
-        for first in range(0, len(scores), _STRETCH):
-            if _any_within(scores, first, best.distances[0, spare]):
-                for point in range(first, min(first + _STRETCH, len(scores))):
-                    if scores[point] < best.distances[0, spare] and rows[point] != own_rows[query]:
-                        offer(best, 0, scores[point], point)
+        is_bounded, is_measured = _bound_all(points, queries, query, bounds), points.rounding == 0
+        # The exact distance is dear, so it goes to the lowest bounds first, and then to what still passes.
+        _lowest_bounds(bounds, best)
         for rank in range(spare):
             point = best.rows[0, rank]
-            if point >= 0:
-                offer(lists, query, sign * _distance(queries, query, points, point, lanes), rows[point])
-        for first in range(0, len(scores), _STRETCH):
-            limit = lists.distances[query, -1] + offset
-            if sign > 0 and lists.distances[query, -1] == 0 and lists.rows[query, -1] < rows[first]:
-                break  # k duplicates, and only higher row numbers to come
-            if limit < best.distances[0, spare]:
-                break
-            if _any_within(scores, first, limit):
-                for point in range(first, min(first + _STRETCH, len(scores))):
-                    tried = precedes(scores[point], point, best.distances[0, spare], best.rows[0, spare])
-                    if not (tried or scores[point] > limit or rows[point] == own_rows[query]):
-                        offer(
-                            lists, query, sign * _distance(queries, query, points, point, lanes), rows[point]
-                        )
+            if point >= 0 and rows[point] != own_rows[query]:
+                offer(lists, query, sign * _distance(queries, query, points.matrix, point, sums), rows[point])
+        radius = lists.distances[query, -1]
+        if not is_bounded or best.distances[0, spare] <= radius:
+            passing = _count_within(bounds, 0, len(bounds), radius)
+            if not is_bounded or (passing > len(bounds) // _SWEEP_SHARE and radius != 0 and not is_measured):
+                _measure_all(points, queries, query, sums, bounds)
+                is_measured = True
+            for rank in range(spare):
+                if best.rows[0, rank] >= 0:
+                    bounds[best.rows[0, rank]] = np.nan  # offered already, and NaN passes no test
+            for first in range(0, len(bounds), _STRETCH):
+                limit = _limit(lists, query, rows[first])
+                if sign > 0 and limit < 0:
+                    break  # k duplicates, and only higher row numbers to come
+                if _count_within(bounds, first, first + _STRETCH, limit):
+                    for point in range(first, min(first + _STRETCH, len(bounds))):
+                        found = bounds[point]
+                        if found <= limit and rows[point] != own_rows[query]:
+                            if not is_measured:
+                                found = sign * _distance(queries, query, points.matrix, point, sums)
+                            offer(lists, query, found, rows[point])
         finish(lists, query)

@@ -50,9 +50,14 @@ def _pair_products(builder: Any, a: Any, b: Any) -> Any:
     a, b = builder.bitcast(a, _HALVES), builder.bitcast(b, _HALVES)
     if AVX512 or AVX2:
         return call(builder, f"llvm.x86.{'avx512.pmaddw.d.512' if AVX512 else 'avx2.pmadd.wd'}", _WORDS, a, b)
-    wide = ir.VectorType(I32, 2 * _WIDTH)
-    products = builder.mul(builder.sext(a, wide), builder.sext(b, wide))
-    return builder.add(*(pick(builder, products, range(half, 2 * _WIDTH, 2)) for half in (0, 1)))
+    # Picked before they are widened, the halves become NEON's multiply-accumulate of 16 into 32 bits.
+    evens, odds = (
+        builder.mul(
+            *(builder.sext(pick(builder, both, range(half, 2 * _WIDTH, 2)), _WORDS) for both in (a, b))
+        )
+        for half in (0, 1)
+    )
+    return builder.add(evens, odds)
 
 
 def _least(builder: Any, compare: Any) -> Any:

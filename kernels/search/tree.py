@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from resample_fast.kernels.jit import inline, kernel
-from resample_fast.kernels.lanes import WIDTH, differs, fill, load, magnitude, store
-from resample_fast.kernels.values import Array, Metric
+from resample_fast.kernels.lanes import differs, fill, item, load, magnitude, store
+from resample_fast.kernels.values import WIDTH, Array, Floats, Metric
 
 NODE = np.dtype(
     [
@@ -46,7 +46,7 @@ class Tree(NamedTuple):
 
 
 @inline
-def _widest_column(X: Array, order: Array, start: int, stop: int, metric: Metric, spread: Array) -> int:
+def _widest_column(X: Floats, order: Array, start: int, stop: int, metric: Metric, spread: Array) -> int:
     """The column along which a sample of the rows lies farthest apart."""
     columns, n_numbers = X.shape[1], metric.n_numbers
     stride = max(1, (stop - start) // _SAMPLE)
@@ -67,11 +67,11 @@ def _widest_column(X: Array, order: Array, start: int, stop: int, metric: Metric
 
 
 @inline
-def _scramble(X: Array, position: int, seed: int) -> bool:
+def _scramble(X: Floats, position: int, seed: int) -> bool:
     """One pseudo-random bit, the same for identical rows."""
     state = np.uint64(seed)
     for column in range(X.shape[1]):
-        state = (state ^ np.float64(X[position, column] + 0.0).view(np.uint64)) * np.uint64(
+        state = (state ^ np.float64(item(X, position, column) + 0.0).view(np.uint64)) * np.uint64(
             0x9E3779B97F4A7C15
         )
         state ^= state >> np.uint64(32)
@@ -79,21 +79,23 @@ def _scramble(X: Array, position: int, seed: int) -> bool:
 
 
 @inline
-def _all_identical(X: Array, order: Array, start: int, stop: int) -> bool:
+def _all_identical(X: Floats, order: Array, start: int, stop: int) -> bool:
     for at in range(start + 1, stop):
         for column in range(X.shape[1]):
-            if X[order[at], column] != X[order[start], column]:
+            if item(X, order[at], column) != item(X, order[start], column):
                 return False
     return True
 
 
 @inline
-def _partition(X: Array, order: Array, spare: Array, node: Any, seed: int) -> int:
+def _partition(X: Floats, order: Array, spare: Array, node: Any, seed: int) -> int:
     """Part a node's rows stably, by its threshold or, given a seed, at random; return the middle."""
     left, right, column, threshold = node.start, node.start, np.uint64(node.column), node.threshold
     for at in range(np.uint64(node.start), np.uint64(node.stop)):
         position = order[at]
-        goes_right = _scramble(X, position, seed) if seed else X[np.uint64(position), column] > threshold
+        goes_right = (
+            _scramble(X, position, seed) if seed else item(X, np.uint64(position), column) > threshold
+        )
         order[np.uint64(left)] = position
         spare[np.uint64(right)] = position
         left, right = left + 1 - goes_right, right + goes_right
@@ -104,7 +106,7 @@ def _partition(X: Array, order: Array, spare: Array, node: Any, seed: int) -> in
 
 @kernel
 def grow_subtree(
-    X: Array,
+    X: Floats,
     order: Array,
     spare: Array,
     nodes: Array,
@@ -135,7 +137,7 @@ def grow_subtree(
                 stride, node.threshold = max(1, (stop - start) // _SAMPLE), 0.0
                 share = 1 / ((stop - start + stride - 1) // stride)
                 for at in range(start, stop, stride):
-                    node.threshold += X[order[at], node.column] * share
+                    node.threshold += item(X, order[at], node.column) * share
             while True:
                 middle = _partition(X, order, spare, node, seed)
                 if start < middle < stop or _all_identical(X, order, start, stop):
@@ -151,7 +153,7 @@ def grow_subtree(
 
 
 @kernel
-def find_leaves(nodes: Array, X: Array, positions: Array, leaves: Array) -> None:
+def find_leaves(nodes: Array, X: Floats, positions: Array, leaves: Array) -> None:
     """The leaf into which each row would fall."""
     # A few rows descend in step, so that their chains of loads overlap.
     for first in range(0, len(positions), 16):
@@ -163,6 +165,8 @@ def find_leaves(nodes: Array, X: Array, positions: Array, leaves: Array) -> None
             descending = False
             for i in range(np.uint64(first), np.uint64(last)):
                 node = nodes[np.uint64(leaves[i])]
-                child = node.left + (X[np.uint64(positions[i]), np.uint64(node.column)] > node.threshold)
+                child = node.left + (
+                    item(X, np.uint64(positions[i]), np.uint64(node.column)) > node.threshold
+                )
                 leaves[i] = child if node.left else leaves[i]
                 descending |= node.left != 0

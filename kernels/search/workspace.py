@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from resample_fast.kernels.jit import inline
-from resample_fast.kernels.lanes import WIDTH, load, prefetch, store
+from resample_fast.kernels.lanes import load, prefetch, store
 from resample_fast.kernels.search.grid import make_words
 from resample_fast.kernels.search.lists import finish
 from resample_fast.kernels.search.tile import LARGEST_LEAF, PANEL, QUERIES, TERMS
-from resample_fast.kernels.values import Array, NeighborLists
+from resample_fast.kernels.values import WIDTH, Array, Floats, NeighborLists
 
 _LONGEST_SORTED = 128
 _AHEAD = 8
@@ -30,7 +30,7 @@ class Queries(NamedTuple):
     Where ``goal_rows`` is not empty, it stops once its whole list precedes its goal.
     """
 
-    matrix: Array
+    matrix: Floats
     positions: Array
     rows: Array
     goal_distances: Array

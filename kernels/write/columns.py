@@ -10,8 +10,8 @@ from numba.core import cgutils, types
 
 from resample_fast.kernels.codegen import indices, intrinsic
 from resample_fast.kernels.jit import kernel
-from resample_fast.kernels.search.distance import values_in_range
-from resample_fast.kernels.values import Array
+from resample_fast.kernels.lanes import fill, higher, load, magnitude, total
+from resample_fast.kernels.values import LARGEST_VALUE, WIDTH, Array
 
 _TILE_VALUES = 2048  # of the output, which stay cached until each line is full
 
@@ -46,10 +46,15 @@ def copy_runs(targets: Array, sources: Array, size: int) -> None:
 
 @kernel
 def columns_in_range(first: Array, addresses: Array) -> bool:
-    in_range = True
+    """Whether no value is NaN or beyond `LARGEST_VALUE`."""
+    zeros, largest, n_rows = fill(0.0), fill(0.0), first.shape[1]
     for j in range(len(addresses)):
-        in_range &= values_in_range(column_at(first, addresses[j]))
-    return in_range
+        column = column_at(first, addresses[j])
+        for row in range(0, n_rows, WIDTH):
+            values = load(column, 0, row, n_rows)
+            zeros, largest = zeros + (values - values), higher(largest, magnitude(values))
+    excess = higher(largest, fill(LARGEST_VALUE)) - fill(LARGEST_VALUE)
+    return total(zeros + excess) == 0
 
 
 @kernel

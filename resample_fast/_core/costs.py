@@ -34,3 +34,23 @@ PAIRS_PER_CLUSTER_TASK = 200_000_000
 CORE_PER_PRODUCT, CORE_PER_INDEXED_VALUE = 8e-12, 8e-9
 # In seconds: on a GPU, starting a search, each query, and each product.
 GPU_START, GPU_PER_QUERY, GPU_PER_PRODUCT = 3e-3, 1e-7, 1e-14
+
+# In seconds: importing Numba and loading a first kernel, and compiling each module's kernels for one dtype.
+NUMBA_START_SECONDS = 0.4
+COMPILE_SECONDS = {
+    "search.dense": 3.0,
+    "search.sparse": 1.0,
+    "search.distance": 0.4,
+    "learn.stump": 0.4,
+    "learn.votes": 0.4,
+    "write.columns": 0.4,
+    "write.interpolate": 0.3,
+    "write.random_integers": 0.1,
+    "write.sparse": 0.3,
+}
+# In seconds, on NumPy: a call that makes a few arrays, and one pass over one value.
+NUMPY_PER_CALL, NUMPY_PER_VALUE = 2e-5, 1e-9
+# In seconds, in a search by matrix products: each pair, each of its columns, and each neighbour found.
+PRODUCT_PER_PAIR, PRODUCT_PER_COLUMN, PRODUCT_PER_NEIGHBOR = 6e-10, 2.5e-11, 3e-7
+# Matrix products beat the tree beyond this many columns, and for a large k under this many points for each.
+MOST_TREE_COLUMNS, POINTS_PER_NEIGHBOR_FOR_TREE = 1500, 150

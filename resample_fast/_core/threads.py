@@ -9,16 +9,19 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
+from contextlib import AbstractContextManager, nullcontext
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
 import joblib
+from threadpoolctl import ThreadpoolController
 
 from resample_fast._core.costs import VALUES_PER_WAKE
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_PRODUCTS_ON_ONE_THREAD = 1 << 18  # BLAS starts no threads for fewer
 
 _cores = functools.cache(joblib.cpu_count)
 
@@ -110,3 +113,37 @@ def run_tasks(function: Callable[[Item], Result], items: Iterable[Item], threads
             if not helper.cancel():
                 helper.result()
     return results
+
+
+class _BlasLimit:
+    """The limit holds for the whole process, so the first to enter sets it and the last to leave lifts it."""
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._restore = threading.Lock(), 0, lambda: None
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._users == 0:
+                self._restore = _blas_libraries().limit(limits=1).restore_original_limits
+            self._users += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if self._users == 0:
+                self._restore()
+
+
+@functools.cache
+def _blas_libraries() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+_blas_limit = _BlasLimit()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_blas_limit.__init__)  # type: ignore[misc]
+
+
+def one_blas_thread(products: int) -> AbstractContextManager[None]:
+    """Our own threads share the work out. BLAS's would compete with them, and would ignore ``n_jobs``."""
+    return _blas_limit if products > _PRODUCTS_ON_ONE_THREAD else nullcontext()

@@ -11,7 +11,7 @@ from resample_fast._core.threads import run_tasks, slices
 from resample_fast._core.types import Array
 from resample_fast._index.base import NO_ROW, Block, Settings, empty_lists, improve_some
 from resample_fast._index.candidates import rank_candidates
-from resample_fast._index.dense import DenseIndex
+from resample_fast._index.exact import ExactIndex
 from resample_fast._index.graph import Graph
 from resample_fast.kernels.values import Candidates, Metric, NeighborLists
 
@@ -27,7 +27,7 @@ class ApproximateIndex:
 
     def __init__(self, points: Block, metric: Metric, settings: Settings) -> None:
         self.points, self._metric, self._settings = points, metric, settings
-        self._exact = DenseIndex(points, metric, settings)
+        self._exact = ExactIndex(points, metric, settings)
         self._graph: Graph | None = None
         self._words = metric.n_numbers / 2 + 2
 
@@ -71,7 +71,8 @@ class ApproximateIndex:
             return None
         sample = queries.part(np.random.default_rng(0).choice(count, _SAMPLE, replace=False))
         truth = empty_lists(_SAMPLE, k)
-        pairs_each = self._exact.improve(sample, truth) / _SAMPLE
+        self._exact.prefer_kernels()  # or the choice of a graph would depend on what this process did before
+        pairs_each = min(points, self._exact.improve(sample, truth) / _SAMPLE)
         self._settings.advance(-_SAMPLE * points)  # the full search reports this progress again
         while self._pays(width, count, indexed, pairs_each):
             if self._graph is None or self._graph.width != width:

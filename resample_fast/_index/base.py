@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from resample_fast._core.routes import Route
-from resample_fast._core.types import Array
+from resample_fast._core.types import Array, Matrix
 from resample_fast._plan.row_sets import Positions
 from resample_fast.kernels.values import NeighborLists
 
@@ -25,15 +25,22 @@ class Block(NamedTuple):
     def part(self, which: Positions) -> "Block":
         return Block(self.matrix, self.positions[which], self.rows[which])
 
+    def values(self) -> Matrix:
+        """A matrix of just these rows."""
+        is_all = np.array_equal(self.positions, np.arange(self.matrix.shape[0]))
+        return self.matrix if is_all else self.matrix[self.positions]
+
     def is_same_as(self, other: "Block") -> bool:
         """Whether these are the very same arrays, as when an index is asked about its own points."""
         return self.matrix is other.matrix and self.positions is other.positions
 
+    def sample(self, size: int) -> Matrix:
+        """From ``size`` to twice as many rows, evenly spaced, or all if there are fewer."""
+        return self.matrix[self.positions[:: max(1, len(self.rows) // size)]]
+
     def typical(self, n_columns: int) -> tuple[Array, Array]:
         """The median of about a thousand rows, and how far each of them lies from it in its worst column."""
-        sample = self.matrix[self.positions[:: max(1, len(self.rows) // _TYPICAL_ROWS)], :n_columns].astype(
-            float
-        )
+        sample = self.sample(_TYPICAL_ROWS)[:, :n_columns].astype(float)
         with np.errstate(over="ignore", invalid="ignore"):
             centre = np.median(sample, axis=0)
             return centre, np.abs(sample - centre).max(axis=1, initial=0)
@@ -55,9 +62,9 @@ class Settings:
     farthest: bool = False  # distances are then negated, so that lists still ascend
     route: Route = "exact"  # a sampler's `search`
     queries: int = NO_ROW  # about how many queries will come; a few do not repay a tree
-    advance: Callable[[int], object] = field(
-        default=_ignore, compare=False
-    )  # called with the number of pairs just searched
+    # It is called with the number of pairs just searched.
+    advance: Callable[[int], object] = field(default=_ignore, compare=False)
+    cosine: bool = False  # distances are then between the rows scaled to unit length
 
     @property
     def sign(self) -> float:
@@ -83,6 +90,11 @@ class Index(Protocol):
         """
 
 
+def middle_values(sample: Array) -> Array:
+    """Each column's median, but always one of its own values, so that whole numbers stay whole around it."""
+    return np.sort(sample, axis=0)[len(sample) // 2]
+
+
 def empty_lists(queries: int, k: int) -> NeighborLists:
     return NeighborLists(np.full((queries, k), np.inf), np.full((queries, k), NO_ROW))
 
@@ -94,7 +106,9 @@ def part_of(lists: NeighborLists, which: Positions | tuple[Positions, int]) -> N
 def absorb(lists: NeighborLists, found: NeighborLists) -> None:
     """Merge entries that were found apart, in any order, into each query's list."""
     k = lists.rows.shape[1]
-    distances, rows = (np.hstack(both) for both in zip(lists, found, strict=True))
+    distances, rows = found
+    if rows.shape[1] < k or (lists.distances[:, 0] < np.inf).any() or (lists.rows[:, 0] != NO_ROW).any():
+        distances, rows = (np.hstack(both) for both in zip(lists, found, strict=True))
     order = np.argsort(distances, axis=1)[:, : k + 1]
     leading = np.take_along_axis(distances, order, axis=1)
     tied = np.flatnonzero((leading[:, 1:] == leading[:, :-1]).any(axis=1))

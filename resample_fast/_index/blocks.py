@@ -10,8 +10,7 @@ from resample_fast._core.threads import slices
 from resample_fast._index.approximate import ApproximateIndex
 from resample_fast._index.base import Block, Index, Settings, improve_some, short_of_goal
 from resample_fast._index.cuda import CudaIndex, half_packing, is_small_for_gpu, require_gpu
-from resample_fast._index.dense import DenseIndex
-from resample_fast._index.sparse import SparseIndex
+from resample_fast._index.exact import ExactIndex
 from resample_fast.kernels.values import Metric, NeighborLists
 
 
@@ -19,18 +18,18 @@ def index_block(points: Block, metric: Metric, settings: Settings) -> Index:
     if settings.route == "cuda":
         require_gpu()
     if sparse.issparse(points.matrix):
-        return SparseIndex(points, settings)
+        return ExactIndex(points, metric, settings)
     if settings.route == "cuda":
         return _index_on_gpu(points, metric, settings)
     is_euclidean = metric.n_numbers == points.matrix.shape[1] and metric.group == 1
     if settings.route == "approximate" and is_euclidean and not settings.farthest:
         return ApproximateIndex(points, metric, settings)
-    return DenseIndex(points, metric, settings)
+    return ExactIndex(points, metric, settings)
 
 
 def _index_on_gpu(points: Block, metric: Metric, settings: Settings) -> Index:
     if is_small_for_gpu(points, settings) or (halves := half_packing(points, metric)) is None:
-        return DenseIndex(points, metric, settings)
+        return ExactIndex(points, metric, settings)
     from resample_fast._index.gpu import most_points
 
     if len(points.rows) <= (most := most_points(len(halves[0]))):

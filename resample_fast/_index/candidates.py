@@ -2,8 +2,7 @@
 
 from resample_fast._core.threads import run_tasks, shares
 from resample_fast._index.base import Block
-from resample_fast.kernels.search.candidates import offer_candidates
-from resample_fast.kernels.values import Candidates, Metric, NeighborLists, frozen
+from resample_fast.kernels.values import Candidates, Metric, NeighborLists, as_floats
 
 
 def rank_candidates(
@@ -15,7 +14,15 @@ def rank_candidates(
     lists: NeighborLists,
     threads: int = 1,
 ) -> None:
-    rows = frozen(queries.matrix), queries.positions, frozen(points.matrix), points.positions, points.rows
+    from resample_fast.kernels.search.candidates import offer_candidates
+
+    rows = (
+        as_floats(queries.matrix),
+        queries.positions,
+        as_floats(points.matrix),
+        points.positions,
+        points.rows,
+    )
 
     def rank(some: slice) -> None:
         own = Candidates(found.owners[some], found.starts[some], found.counts[some], found.places)

@@ -22,7 +22,7 @@ from resample_fast._core.threads import slices
 from resample_fast._core.types import Array
 from resample_fast._index.base import Block, Settings, improve_some, part_of
 from resample_fast._index.candidates import rank_candidates
-from resample_fast._index.dense import DenseIndex
+from resample_fast._index.exact import ExactIndex
 from resample_fast.kernels.cuda.half_grid import WIDEST
 from resample_fast.kernels.values import Candidates, Metric, NeighborLists
 
@@ -92,8 +92,8 @@ class CudaIndex:
         self._packing, self._scale, self._sign = packing, scale, settings.sign
 
     @cached_property
-    def _cpu(self) -> DenseIndex:
-        return DenseIndex(self.points, self._metric, self._settings)
+    def _cpu(self) -> ExactIndex:
+        return ExactIndex(self.points, self._metric, self._settings)
 
     @cached_property
     def _order(self) -> Array:
@@ -111,10 +111,10 @@ class CudaIndex:
         return GpuPoints(self._shuffled, self._packing, self._sign, self._settings.threads)
 
     @cached_property
-    def _outliers(self) -> DenseIndex | None:
+    def _outliers(self) -> ExactIndex | None:
         places, quiet = np.sort(self._order[self._gpu.left_out()]), Settings.advance
         settings = replace(self._settings, advance=quiet)
-        return DenseIndex(self.points.part(places), self._metric, settings) if len(places) else None
+        return ExactIndex(self.points.part(places), self._metric, settings) if len(places) else None
 
     def improve(
         self,

@@ -6,7 +6,6 @@ import sys
 import threading
 from collections.abc import Iterator
 
-import numba
 import numpy as np
 
 from resample_fast._core.threads import slices
@@ -25,6 +24,8 @@ _running = threading.Lock()
 
 @contextlib.contextmanager
 def _on_threads(threads: int) -> Iterator[None]:
+    import numba
+
     with _running:
         before = numba.get_num_threads()
         numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]

@@ -1,29 +1,41 @@
-"""Drives the sparse search over one block of CSR rows."""
+"""Drives the sparse search kernel over one block of CSR rows."""
 
 import numpy as np
+from scipy import sparse
 
 from resample_fast._core.costs import SPARSE_ENTRIES_PER_TASK
+from resample_fast._core.matrices import as_csr, is_whole, row_norms
 from resample_fast._core.threads import run_tasks, shares, slices
 from resample_fast._index.base import Block, Settings, empty_lists
 from resample_fast._write.sparse import as_kernel_csr
-from resample_fast.kernels.lanes import WIDTH
-from resample_fast.kernels.search.sparse import LARGEST_NORM, search_sparse
-from resample_fast.kernels.values import NeighborLists
+from resample_fast.kernels.search.sparse import LARGEST_NORM, SparsePoints, search_sparse
+from resample_fast.kernels.values import WIDTH, NeighborLists
+
+_EXACT_NORM = 2.0**50  # under it, sums of products of whole numbers are not rounded
 
 
 class SparseIndex:
+    """It takes dense blocks too, which is worth it where nearly all their values are zeros."""
+
     def __init__(self, points: Block, settings: Settings) -> None:
         self.points, self._settings = points, settings
-        matrix = points.matrix.astype(np.float64, copy=False)
-        self._rows, self._postings = as_kernel_csr(matrix), as_kernel_csr(matrix.tocsc())
-        self._sign = settings.sign
-        self._rounding = (matrix.shape[1] + 8) * 2.0**-50
-        owners = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
-        with np.errstate(over="ignore"):
-            norms = np.bincount(owners, matrix.data**2, matrix.shape[0])
-        self._norms = (self._sign - self._rounding) * norms
-        if not norms.max() < LARGEST_NORM:
-            self._rounding = np.inf
+        matrix = as_csr(points.values())
+        per_lane = -(-matrix.shape[1] // WIDTH)
+        by_lane = matrix.indices % WIDTH * per_lane + matrix.indices // WIDTH
+        postings = sparse.csr_matrix(
+            (matrix.data, by_lane, matrix.indptr), (len(points.rows), WIDTH * per_lane)
+        )
+        norms = row_norms(matrix)
+        rounding = (matrix.shape[1] + 8) * 2.0**-50 if norms.max() < LARGEST_NORM else np.inf
+        self._is_whole = norms.max() < _EXACT_NORM and is_whole(matrix)
+        self._points = SparsePoints(
+            as_kernel_csr(matrix),
+            as_kernel_csr(postings.tocsc()),
+            norms,
+            points.rows,
+            settings.sign,
+            rounding,
+        )
 
     def improve(
         self,
@@ -32,21 +44,21 @@ class SparseIndex:
         goals: NeighborLists | None = None,
         nearby_only: bool = False,
     ) -> int:
-        count, points, threads = len(queries.rows), len(self._norms), self._settings.threads
-        whole = count == queries.matrix.shape[0]
-        asked = as_kernel_csr(queries.matrix if whole else queries.matrix[queries.positions], np.float64)
+        count, n_points, threads = len(queries.rows), len(self.points.rows), self._settings.threads
+        matrix, points = as_csr(queries.values()), self._points
+        if self._is_whole and is_whole(matrix) and row_norms(matrix).max(initial=0) < _EXACT_NORM:
+            points = points._replace(rounding=0.0)
+        asked = as_kernel_csr(matrix)
 
         def run(some: slice) -> None:
+            best, sums = empty_lists(1, lists.rows.shape[1] + 2), np.empty((WIDTH, max(WIDTH, n_points)))
             search_sparse(
-                self._rows, self._postings, self._norms, self.points.rows, asked, queries.rows, lists,
-                some.start, some.stop, self._sign, self._rounding, np.empty(points),
-                empty_lists(1, lists.rows.shape[1] + 1), np.empty((1, WIDTH)),
-            )  # fmt: skip
-            self._settings.advance((some.stop - some.start) * points)
+                points, asked, queries.rows, lists, some.start, some.stop, np.empty(n_points), best, sums
+            )
+            self._settings.advance((some.stop - some.start) * n_points)
 
-        size = min(
-            shares(count, points, threads)[0].stop,
-            SPARSE_ENTRIES_PER_TASK // (points + len(self._rows.values)),
-        )
+        # A sweep reads every entry, and adds each of the query's to every point.
+        entries = len(points.matrix.values) + n_points * (WIDTH + matrix.nnz // (4 * count))
+        size = min(shares(count, n_points, threads)[0].stop, SPARSE_ENTRIES_PER_TASK // entries)
         run_tasks(run, slices(count, max(1, size)), threads)
-        return count * points
+        return count * n_points

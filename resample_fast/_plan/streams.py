@@ -9,11 +9,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.random import RandomState
 
+from resample_fast._core.compiling import kernel_pays, numpy_seconds
 from resample_fast._core.costs import DRAWS_FOR_KERNEL
 from resample_fast._core.threads import slices
 from resample_fast._core.types import Array
 from resample_fast._plan.row_sets import Positions
-from resample_fast.kernels.write.random_integers import keep_below, shuffle_down
 
 CHUNK = 1 << 17
 # A stream shorter than this share of a chunk keeps its values: saving a generator's state is slow.
@@ -33,13 +33,19 @@ def _words(generator: RandomState, needed: int) -> Array:
     return generator.randint(0, 2**32, min(needed, CHUNK), np.uint32)
 
 
+def _kernel_pays(draws: int) -> bool:
+    return draws > DRAWS_FOR_KERNEL and kernel_pays("write.random_integers", numpy_seconds(5 * draws))
+
+
 def integers(high: int, generator: RandomState, chunk: slice) -> Array:
     """``generator.randint(0, high, ...)``, but quicker."""
     out, filled = np.empty(chunk.stop - chunk.start, np.int64), 0
-    while len(out) - filled > DRAWS_FOR_KERNEL and 1 < high < 2**32:
-        filled = keep_below(
-            _words(generator, len(out) - filled), high, 2 ** (high - 1).bit_length() - 1, out, filled
-        )
+    if 1 < high < 2**32 and _kernel_pays(len(out)):
+        from resample_fast.kernels.write.random_integers import keep_below
+
+        mask = 2 ** (high - 1).bit_length() - 1
+        while len(out) - filled > DRAWS_FOR_KERNEL:
+            filled = keep_below(_words(generator, len(out) - filled), high, mask, out, filled)
     out[filled:] = generator.randint(0, high, len(out) - filled, np.int64)
     return out
 
@@ -47,8 +53,11 @@ def integers(high: int, generator: RandomState, chunk: slice) -> Array:
 def shuffle(generator: RandomState, values: Array) -> Array:
     """``generator.shuffle(values)``, but quicker. Returns the values."""
     last = len(values) - 1
-    while DRAWS_FOR_KERNEL < last < 2**32:
-        last = shuffle_down(_words(generator, last), values, last, 2 ** last.bit_length() - 1)
+    if last < 2**32 and _kernel_pays(last):
+        from resample_fast.kernels.write.random_integers import shuffle_down
+
+        while last > DRAWS_FOR_KERNEL:
+            last = shuffle_down(_words(generator, last), values, last, 2 ** last.bit_length() - 1)
     generator.shuffle(values[: last + 1])
     return values
 

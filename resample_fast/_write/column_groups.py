@@ -5,11 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from resample_fast._core.threads import run_tasks, shares
+from resample_fast._core.compiling import kernel_pays, numpy_seconds
+from resample_fast._core.threads import run_tasks, shares, slices
 from resample_fast._core.types import Array, DType
 from resample_fast._plan.row_sets import RowSet, as_array, as_index
-from resample_fast.kernels.values import frozen
-from resample_fast.kernels.write.columns import columns_in_range, copy_columns, copy_runs, copy_to_rows
+from resample_fast.kernels.values import LARGEST_VALUE, frozen
+
+_VALUES_PER_CALL = 2000  # NumPy passes over as many in the time that a call takes
 
 
 def for_kernel(array: Array) -> Array:
@@ -47,10 +49,7 @@ class ColumnGroup(NamedTuple):
         return cls(columns, addresses, np.asarray(places, np.int64))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self.of, (
-            self.columns,
-            self.places,
-        )  # the addresses would be wrong in a copy, so they are found again
+        return self.of, (self.columns, self.places)  # a copy's columns lie at other addresses
 
     @property
     def dtype(self) -> DType:
@@ -63,12 +62,21 @@ class ColumnGroup(NamedTuple):
     def for_kernel(self) -> tuple[Array, Array]:
         return frozen(for_kernel(self.columns[0][None])), self.addresses
 
+    def kernel_pays(self, rows: float) -> bool:
+        """For one pass over so many rows, where NumPy would go column by column."""
+        seconds = numpy_seconds(len(self.places) * (rows + _VALUES_PER_CALL))
+        return compiles(self.dtype) and kernel_pays("write.columns", seconds)
+
     def part(self, some: slice) -> "ColumnGroup":
         return ColumnGroup(self.columns[some], self.addresses[some], self.places[some])
 
     def all_in_range(self, threads: int) -> bool:
         if self.dtype.kind != "f":
             return True
+        if not self.kernel_pays(self.n_rows / 2):
+            return all(map(_all_in_range, self.columns))
+        from resample_fast.kernels.write.columns import columns_in_range
+
         first, addresses = self.for_kernel()
         pieces = shares(len(addresses), self.n_rows / 4, threads)
         return all(run_tasks(lambda some: columns_in_range(first, addresses[some]), pieces, threads))
@@ -76,9 +84,13 @@ class ColumnGroup(NamedTuple):
     def copy(self, rows: RowSet, out: Array, offset: int = 0) -> Array:
         """Write these rows of each column from ``out[j, offset]`` on; returns ``out``."""
         written = out[:, offset : offset + len(rows)]
-        if not compiles(self.dtype):
-            written[:] = [column[as_index(rows)] for column in self.columns]
-        elif isinstance(rows, range):
+        if not self.kernel_pays(len(rows) / 2):
+            for target, column in zip(written, self.columns, strict=True):
+                target[:] = column[as_index(rows)]
+            return out
+        from resample_fast.kernels.write.columns import copy_columns, copy_runs
+
+        if isinstance(rows, range):
             assert written.shape == (len(self.addresses), len(rows)) and rows.stop <= self.n_rows
             sources = self.addresses + rows.start * out.itemsize
             copy_runs(_addresses(written), sources, len(rows) * out.itemsize)
@@ -89,6 +101,25 @@ class ColumnGroup(NamedTuple):
     def take(self, rows: RowSet) -> Array:
         """A matrix of these rows."""
         return self.copy(rows, np.empty((len(self.places), len(rows)), self.dtype)).T
+
+
+def _all_in_range(values: Array) -> bool:
+    """The least and the greatest are NaN if any value is."""
+    return bool(float(values.min()) >= -LARGEST_VALUE and float(values.max()) <= LARGEST_VALUE)
+
+
+def all_in_range(values: Array, threads: int) -> bool:
+    """Whether no value of an array is NaN or beyond `LARGEST_VALUE`."""
+    if values.dtype.kind != "f":
+        return True
+    values = values.T if values.flags.f_contiguous else values
+    if not (values.flags.c_contiguous and values.flags.aligned):
+        return _all_in_range(values)
+    flat = values.reshape(1, -1)
+    if flat.dtype == np.float16:  # NumPy is slow on halves, and only NaN and infinity set every exponent bit
+        return bool((flat.view(np.uint16) & 0x7FFF).max() < 0x7C00)
+    pieces = shares(flat.size, 0.25, threads)
+    return all(run_tasks(lambda some: ColumnGroup.of(flat[:, some], [0]).all_in_range(1), pieces, threads))
 
 
 def _addresses(matrix: Array) -> Array:
@@ -116,6 +147,13 @@ def ungrouped(groups: Sequence[ColumnGroup], blocks: Sequence[Array]) -> list[Ar
 
 def gather_rows(groups: Sequence[ColumnGroup], rows: RowSet, out: Array, threads: int = 1) -> Array:
     """Fill the row-major ``out`` with these rows of the table; returns it."""
+    if not all(group.kernel_pays(3 * len(rows)) for group in groups):
+        for some in slices(len(rows), max(1024, (1 << 16) // out.shape[1])):
+            for group in groups:
+                out[some, group.places] = group.take(rows[some])
+        return out
+    from resample_fast.kernels.write.columns import copy_to_rows
+
     arguments = [(*group.for_kernel(), group.places) for group in groups]
     size = max(1024, (1 << 16) // out.shape[1])  # so that it is still cached for the next group
 

@@ -12,8 +12,7 @@ from resample_fast._plan.evaluate import new_numbers
 from resample_fast._plan.operations import Recipe
 from resample_fast._plan.plan import Batch, Plan
 from resample_fast._write.column_groups import ColumnGroup, for_kernel
-from resample_fast._write.dense import kernel_interpolation, largest_batch
-from resample_fast.kernels.write.interpolate import interpolate_columns
+from resample_fast._write.dense import in_cache_sized_pieces, kernel_interpolation, largest_batch
 
 _BATCHES_AT_ONCE = 8
 _VALUES_PER_TASK = 1 << 21
@@ -24,11 +23,17 @@ def build_columns(
     group: ColumnGroup, recipe: Recipe, out: Array, span: slice, in_float32: bool, scale: float = 1.0
 ) -> None:
     """Fill ``out[:, span]`` from a group of the space's numeric columns."""
-    if how := kernel_interpolation(recipe, group.dtype, in_float32):
+    if how := kernel_interpolation(recipe, group.dtype, in_float32, len(group.places)):
+        from resample_fast.kernels.write.interpolate import interpolate_columns
+
         parents = None if group.dtype.kind == "f" else for_kernel(np.empty((2, _ROWS_IN_CACHE), group.dtype))
         interpolate_columns(*group.for_kernel(), how, for_kernel(out), span.start, parents)
     elif recipe.on_numbers:
-        out[:, span] = new_numbers(recipe, group.take, out.dtype, group.places, scale, in_float32).T
+        # Each piece takes a call for each column, so it is long however many columns there are.
+        for some, part in in_cache_sized_pieces(recipe, min(16, len(group.places))):
+            out[:, span][:, some] = new_numbers(
+                part, group.take, out.dtype, group.places, scale, in_float32
+            ).T
     else:
         group.copy(recipe.source, out, span.start)
 

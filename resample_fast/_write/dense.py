@@ -1,9 +1,12 @@
 """Applies a plan to a dense matrix, into an output that is allocated once."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import DTypeLike
 
-from resample_fast._core.threads import run_tasks, shares
+from resample_fast._core.compiling import kernel_pays, numpy_seconds
+from resample_fast._core.threads import run_tasks, shares, slices
 from resample_fast._core.types import Array, DType
 from resample_fast._plan.evaluate import fill_categories, new_numbers
 from resample_fast._plan.operations import Interpolate, Recipe
@@ -12,18 +15,29 @@ from resample_fast._plan.row_sets import RowSet, as_array, as_index
 from resample_fast._plan.streams import CHUNK
 from resample_fast._write.column_groups import ColumnGroup, compiles, for_kernel, gather_rows
 from resample_fast.kernels.values import Interpolation, frozen
-from resample_fast.kernels.write.interpolate import interpolate_rows
 
 
 def largest_batch(plan: Plan, columns: int) -> int:
-    # Temporaries should stay in the cache.
-    return max(1, CHUNK // 4 // columns) if plan.uses_temporaries else CHUNK
+    return _cached_rows(columns) if plan.uses_temporaries else CHUNK
 
 
-def kernel_interpolation(recipe: Recipe, dtype: DType, in_float32: bool) -> Interpolation | None:
-    """The kernels' arguments, if all that the recipe does to numbers of this type is to interpolate them."""
+def _cached_rows(columns: int) -> int:
+    return max(1, CHUNK // 4 // max(1, columns))
+
+
+def in_cache_sized_pieces(recipe: Recipe, columns: int) -> Iterator[tuple[slice, Recipe]]:
+    """So that the evaluator's temporaries stay small."""
+    for some in slices(len(recipe.source), _cached_rows(columns)):
+        yield some, recipe.at(some)
+
+
+def kernel_interpolation(
+    recipe: Recipe, dtype: DType, in_float32: bool, columns: float, module: str = "write.interpolate"
+) -> Interpolation | None:
+    """The kernel's arguments, if the recipe only interpolates numbers of this type, and the kernel pays."""
+    seconds = numpy_seconds((4 if dtype.kind == "f" else 30) * len(recipe.source) * columns)
     match recipe.on_numbers:
-        case [Interpolate(neighbor, step, shrink)] if compiles(dtype):
+        case [Interpolate(neighbor, step, shrink)] if compiles(dtype) and kernel_pays(module, seconds):
             shrink = step[:0] if shrink is None else shrink
             return Interpolation(
                 as_array(recipe.source), as_array(neighbor), step, shrink, in_float32, dtype.kind == "b"
@@ -44,17 +58,19 @@ def copy_rows(X: Array, rows: RowSet, out: Array) -> None:
     elif isinstance(rows, range) or not X.flags.c_contiguous or X.dtype != out.dtype:
         out[...] = X[as_index(rows)]
     else:
-        np.take(
-            X, rows, axis=0, out=out, mode="clip"
-        )  # "clip" avoids the temporary copy that the default makes
+        np.take(X, rows, axis=0, out=out, mode="clip")  # the default mode makes a temporary copy
 
 
 def build_rows(X: Array, recipe: Recipe, out: Array, n_numbers: int) -> None:
     """Fill ``out`` from rows of ``X``, whose columns after the first ``n_numbers`` are categories."""
-    if X.dtype == out.dtype and (how := kernel_interpolation(recipe, X.dtype, X.dtype == np.float32)):
+    in_float32 = X.dtype == np.float32
+    if X.dtype == out.dtype and (how := kernel_interpolation(recipe, X.dtype, in_float32, X[:1].size)):
+        from resample_fast.kernels.write.interpolate import interpolate_rows
+
         interpolate_rows(frozen(for_kernel(X)), how, for_kernel(out))
     elif recipe.on_numbers:
-        out[:, :n_numbers] = new_numbers(recipe, lambda rows: X[as_index(rows), :n_numbers], out.dtype)
+        for some, part in in_cache_sized_pieces(recipe, n_numbers):
+            out[some, :n_numbers] = new_numbers(part, lambda rows: X[as_index(rows), :n_numbers], out.dtype)
     else:
         copy_rows(X, recipe.source, out)
     if recipe.operations:

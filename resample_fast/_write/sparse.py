@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 import numpy as np
-from numpy.typing import DTypeLike
 from scipy import sparse
 
 from resample_fast._core.threads import run_tasks, shares
-from resample_fast._core.types import SparseMatrix
-from resample_fast._plan.evaluate import new_numbers
+from resample_fast._core.types import Array, SparseMatrix
+from resample_fast._plan.evaluate import evaluate, new_numbers
 from resample_fast._plan.operations import Interpolate, Recipe
 from resample_fast._plan.plan import Plan
 from resample_fast._plan.row_sets import as_array, as_index
@@ -17,38 +16,57 @@ from resample_fast._plan.streams import CHUNK
 from resample_fast._write.column_groups import for_kernel
 from resample_fast._write.dense import kernel_interpolation
 from resample_fast.kernels.values import Csr, Interpolation, frozen
-from resample_fast.kernels.write.sparse import interpolate_sparse
 
 
-def as_kernel_csr(X: SparseMatrix, dtype: DTypeLike | None = None) -> Csr:
-    values = for_kernel(X.data) if dtype is None else X.data.astype(dtype, copy=False)
+def as_kernel_csr(X: SparseMatrix) -> Csr:
+    values = for_kernel(X.data)
     narrow = np.int32 if max(X.shape) < 2**31 else np.int64
     return Csr(as_array(X.indptr), frozen(X.indices.astype(narrow, copy=False)), frozen(values))
 
 
-def _interpolation(X: SparseMatrix, recipe: Recipe) -> Interpolation | None:
-    return kernel_interpolation(recipe, X.dtype, X.dtype == np.float32)
-
-
-def _ready_rows(X: SparseMatrix, recipe: Recipe) -> SparseMatrix | None:
-    """A recipe's rows, unless they are left to the kernel."""
-    if _interpolation(X, recipe):
-        return None
-    if recipe.on_numbers:
-        return sparse.csr_matrix(new_numbers(recipe, lambda rows: X[as_array(rows)].toarray(), X.dtype))
+def _prepared(X: SparseMatrix, recipe: Recipe) -> SparseMatrix | Interpolation:
+    """A recipe's rows, or the arguments of the kernel that will make them."""
+    if how := kernel_interpolation(
+        recipe, X.dtype, X.dtype == np.float32, 20 * X.nnz / X.shape[0], "write.sparse"
+    ):
+        return how
+    match recipe.on_numbers:
+        case [Interpolate() as line]:
+            return _interpolated(X, as_array(recipe.source), line)
+        case [_, *_]:
+            return sparse.csr_matrix(new_numbers(recipe, lambda rows: X[as_array(rows)].toarray(), X.dtype))
     is_whole = isinstance(recipe.source, range) and len(recipe.source) == X.shape[0]
     return X if is_whole else X[as_array(recipe.source)]
 
 
+def _interpolated(X: SparseMatrix, source: Array, line: Interpolate) -> SparseMatrix:
+    """By the evaluator, to which each cell that either parent fills is a row of one column."""
+    parents = X[source], X[as_array(line.neighbor)]
+    first_cells = np.arange(len(source)) * X.shape[1]
+    keys = [first_cells.repeat(np.diff(rows.indptr)) + rows.indices for rows in parents]
+    cells, places = np.unique(np.concatenate(keys), return_inverse=True)
+    values = np.zeros((2, len(cells)), X.dtype)
+    values[0, places[: len(keys[0])]], values[1, places[len(keys[0]) :]] = parents[0].data, parents[1].data
+    owners, columns = np.divmod(cells, X.shape[1])
+    shrink = None if line.shrink is None else line.shrink[owners]
+    ends = np.arange(len(cells), values.size)
+    by_cell = Recipe(range(len(cells)), (Interpolate(ends, line.step[owners], shrink),))
+    made = evaluate(values.reshape(-1, 1), by_cell, 1)[:, 0]
+    starts = np.searchsorted(owners, np.arange(len(source) + 1))
+    rows = sparse.csr_matrix((made, columns, starts), parents[0].shape)
+    rows.eliminate_zeros()
+    return rows
+
+
 def _build(X: SparseMatrix, recipes: list[Recipe], threads: int) -> SparseMatrix:
     """Each recipe fills a stretch with room for all its parents' entries, and then the gaps are closed."""
-    parents, ready = as_kernel_csr(X), run_tasks(lambda recipe: _ready_rows(X, recipe), recipes, threads)
-    if len(ready) == 1 and ready[0] is not None and ready[0] is not X:
+    parents, ready = as_kernel_csr(X), run_tasks(lambda recipe: _prepared(X, recipe), recipes, threads)
+    if len(ready) == 1 and not isinstance(ready[0], Interpolation) and ready[0] is not X:
         return ready[0]
     lengths = np.diff(parents.starts)
     rooms = [
         sum(int(lengths[as_index(some)].sum()) for some in recipe.only(Interpolate).parents())
-        if rows is None
+        if isinstance(rows, Interpolation)
         else rows.nnz
         for recipe, rows in zip(recipes, ready, strict=True)
     ]
@@ -56,14 +74,14 @@ def _build(X: SparseMatrix, recipes: list[Recipe], threads: int) -> SparseMatrix
     columns, values = np.empty(offsets[-1], parents.columns.dtype), np.empty(offsets[-1], X.dtype)
 
     def fill(number: int) -> SparseMatrix:
-        own, recipe, rows = slice(offsets[number], offsets[number + 1]), recipes[number], ready[number]
-        if rows is not None:
+        own, rows = slice(offsets[number], offsets[number + 1]), ready[number]
+        if not isinstance(rows, Interpolation):
             columns[own], values[own] = rows.indices, rows.data
             return rows.indptr.astype(np.int64)
-        out = Csr(np.empty(len(recipe.source) + 1, np.int64), columns[own], for_kernel(values[own]))
-        interpolation = _interpolation(X, recipe)
-        assert interpolation is not None
-        interpolate_sparse(parents, interpolation, out)
+        from resample_fast.kernels.write.sparse import interpolate_sparse
+
+        out = Csr(np.empty(len(rows.source) + 1, np.int64), columns[own], for_kernel(values[own]))
+        interpolate_sparse(parents, rows, out)
         return out.starts
 
     starts, filled = [np.zeros(1, np.int64)], 0

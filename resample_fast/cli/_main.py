@@ -20,7 +20,7 @@ def _report(level: str, message: object) -> None:
 def _load(command: str, own_process: bool) -> ModuleType:
     """Imported only now, so that help is quick and each command needs only its own dependencies."""
     if not own_process:
-        return importlib.import_module(f"._{command}", __package__)
+        return importlib.import_module(f"._{command.replace('-', '_')}", __package__)
     # Searching the libraries' objects for garbage, as they load and again at exit, takes a third of a second.
     gc.disable()
     module = _load(command, own_process=False)
@@ -50,9 +50,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """
     options = make_parser().parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            errors="backslashreplace"
-        )  # a name that the terminal cannot show is no failure
+        # A name that the terminal cannot show is no failure.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _report("warning", message)

@@ -112,4 +112,5 @@ def make_parser() -> argparse.ArgumentParser:
     command("demo", "resample real and generated data, and show the time").add_argument(
         "--rows", type=int, default=100_000, help="of the generated set (default: 100,000)"
     )
+    command("warm-up", "compile the kernels to disk now, as when building an image")
     return parser

@@ -11,6 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from resample_fast._core.compiling import kernel_pays, numpy_seconds
 from resample_fast._core.params import RANDOM_STATE, integer, number
 from resample_fast._core.saving import VersionedEstimator
 from resample_fast._core.seeds import next_seed
@@ -18,7 +19,6 @@ from resample_fast._core.types import Array, Container, Estimator, RandomStateLi
 from resample_fast.ensemble._samme import boost
 from resample_fast.ensemble._training import read_training
 from resample_fast.ensemble._trees import grow, tree_ready
-from resample_fast.kernels.learn.stump import add_votes, best_cut
 from resample_fast.kernels.values import frozen
 
 # Gains and class weights this close may rank differently after scikit-learn's rounding.
@@ -67,6 +67,8 @@ class StumpSearch:
         return np.where(on_right, stump["classes"][1], stump["classes"][0]) != self.codes
 
     def _clear_winner(self, weights: Array, seed: int) -> Stump | None:
+        from resample_fast.kernels.learn.stump import best_cut
+
         shares = (self.membership * weights).sum(axis=1, keepdims=True) / weights.sum()
         surplus = (self.membership - shares) * weights
         column, position, gain, runner_up = best_cut(self.order, self.values, weights, surplus, self.scratch)
@@ -156,13 +158,17 @@ class StumpBoostClassifier(VersionedEstimator, AdaBoostClassifier):
             ready = tree_ready(data.X)
             weights = np.ones(len(data.X)) if data.weights is None else data.weights
             # A tree ignores rows of no weight when it places its thresholds.
-            if ready is not None and weights.all():
+            if ready is not None and weights.all() and self._kernel_pays(ready.size):
                 self.classes_, self.n_classes_ = data.labels.classes, len(data.labels.classes)
                 self._boost_stumps(
                     StumpSearch(ready, self.classes_, data.labels.codes.astype(np.intp)), weights
                 )
                 return self
         return super().fit(X, y, sample_weight)
+
+    def _kernel_pays(self, values: int) -> bool:
+        """scikit-learn's own boosting sorts every column in every round, and takes a millisecond to start."""
+        return kernel_pays("learn.stump", self.n_estimators * numpy_seconds(10**6 + 100 * values))
 
     def _boost_stumps(self, search: StumpSearch, weights: Array) -> None:
         generator = check_random_state(self.random_state)
@@ -195,7 +201,13 @@ class StumpBoostClassifier(VersionedEstimator, AdaBoostClassifier):
             -1 / (self.n_classes_ - 1) * estimator_weights,
         )
         scores = np.zeros((len(X), len(scored)))
-        add_votes(frozen(X), np.array(columns, np.uint32), np.array(thresholds), votes, scores)
+        if kernel_pays("learn.stump", numpy_seconds(5 * scores.size * len(columns))):
+            from resample_fast.kernels.learn.stump import add_votes
+
+            add_votes(frozen(X), np.array(columns, np.uint32), np.array(thresholds), votes, scores)
+        else:
+            for column, threshold, by_side in zip(columns, np.array(thresholds), votes, strict=True):
+                scores += by_side[(X[:, column] > threshold).astype(np.intp)]
         scores /= self.estimator_weights_.sum()
         return 2 * scores[:, 0] if self.n_classes_ == 2 else scores
 

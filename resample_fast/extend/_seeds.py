@@ -5,7 +5,8 @@ from numpy.typing import ArrayLike
 
 from resample_fast._core.types import Array
 from resample_fast.extend._dataset import Dataset, Group
-from resample_fast.kernels.learn.votes import DANGER, NOISE, SAFE, label_kinds, other_class_shares
+from resample_fast.kernels.values import DANGER, NOISE, SAFE
+from resample_fast.neighbors._votes import label_kinds, other_class_shares
 
 _KIND_NAMES = np.array([name for _, name in sorted({SAFE: "safe", DANGER: "danger", NOISE: "noise"}.items())])
 
@@ -56,9 +57,7 @@ def other_class_share(data: Dataset, group: Group, neighbors: ArrayLike) -> Arra
     array([0. , 0.5])
     """
     codes = data.codes[data._checked(neighbors, "neighbors", 2)]
-    shares = np.empty(len(codes))
-    other_class_shares(codes, group.code, shares)
-    return shares
+    return other_class_shares(codes, group.code)
 
 
 def border_kinds(data: Dataset, group: Group, neighbors: ArrayLike) -> Array:
@@ -71,6 +70,4 @@ def border_kinds(data: Dataset, group: Group, neighbors: ArrayLike) -> Array:
     ['safe', 'danger']
     """
     codes = data.codes[data._checked(neighbors, "neighbors", 2)]
-    kinds = np.empty(len(codes), np.uint8)
-    label_kinds(codes, group.code, kinds)
-    return _KIND_NAMES[kinds]
+    return _KIND_NAMES[label_kinds(codes, group.code)]

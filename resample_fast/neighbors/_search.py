@@ -11,12 +11,9 @@ from resample_fast._core.threads import slices
 from resample_fast._core.types import Array
 from resample_fast._data.row_sources import RowSource
 from resample_fast._index.base import Block, Index, Settings, empty_lists, part_of
+from resample_fast._index.pairs import pair_distances
 from resample_fast._plan.row_sets import RowSet, as_array
-from resample_fast._write.sparse import as_kernel_csr
-from resample_fast.kernels.lanes import WIDTH
-from resample_fast.kernels.search.distance import pair_distances
-from resample_fast.kernels.search.sparse import sparse_pair_distances
-from resample_fast.kernels.values import NeighborLists, frozen
+from resample_fast.kernels.values import NeighborLists
 
 
 class Search:
@@ -88,11 +85,6 @@ class Search:
 
     def between(self, rows: RowSet, others: RowSet) -> Array:
         """Every distance between two small sets."""
-        a, b, out = self.source.block(rows), self.source.block(others), np.empty((len(rows), len(others)))
-        if self.source.is_sparse:
-            matrices = (as_kernel_csr(block.matrix, np.float64) for block in (a, b))
-            sparse_pair_distances(next(matrices), next(matrices), np.empty((1, WIDTH)), out)
-        else:
-            metric = self.source.metric
-            pair_distances(frozen(a.matrix), a.positions, frozen(b.matrix), b.positions, metric, out)
-        return out
+        a, b = self.source.block(rows), self.source.block(others)
+        left, right = a.positions.repeat(len(others)), np.tile(b.positions, len(rows))
+        return pair_distances(a.matrix, left, b.matrix, right, self.source.metric).reshape(len(rows), -1)

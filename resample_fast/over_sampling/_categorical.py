@@ -39,9 +39,9 @@ from resample_fast._plan.drawn_parts import DrawnPart
 from resample_fast._plan.parts import Part
 from resample_fast._plan.streams import shuffle
 from resample_fast.extend import Dataset, Group, repeat, smote, take_categories
-from resample_fast.kernels.learn.votes import commonest_places, first_drawn
 from resample_fast.kernels.values import Metric
 from resample_fast.neighbors._options import is_our_search
+from resample_fast.neighbors._votes import commonest_places, first_drawn
 from resample_fast.over_sampling._random import deviations
 from resample_fast.over_sampling._smote import SMOTE
 
@@ -241,10 +241,9 @@ def _elected(codes: Array, neighbors: Array, seeds: Array, generator: RandomStat
     leads = votes == np.maximum.reduceat(votes, np.flatnonzero(starts % levels.shape[1] == 0))[voters]
     leaders, tied = neighbors.ravel()[starts[leads]], np.bincount(voters[leads])
     entries = tied[seeds]
-    winners = np.empty(len(seeds), np.int64)
     narrow = np.int32 if entries.sum() < 2**31 else np.int64
     shuffled = shuffle(generator, np.arange(entries.sum(), dtype=narrow))
-    first_drawn(shuffled, np.repeat(np.arange(len(seeds), dtype=narrow), entries), winners)
+    winners = first_drawn(shuffled, np.repeat(np.arange(len(seeds), dtype=narrow), entries), len(seeds))
     return leaders[(np.cumsum(tied) - tied)[seeds] + winners - (np.cumsum(entries) - entries)]
 
 
@@ -328,10 +327,9 @@ class SMOTEN(CategoricalSMOTE):
             within = data._within(DenseRows(within._our_search().between(places, places)), group.rows)
             self.nn_k_.set_params(metric="precomputed")
         voters = group.rows[np.column_stack([places, within.neighbors(places, k, using=self.nn_k_).rows])]
-        donors, winners = np.empty((group.size, len(codes)), np.int64), np.empty(group.size, np.int64)
+        donors = np.empty((group.size, len(codes)), np.int64)
         for column, levels in enumerate(codes):
-            commonest_places(levels[voters], winners)
-            donors[:, column] = voters[places, winners]
+            donors[:, column] = voters[places, commonest_places(levels[voters])]
         copies = repeat(data, group.rows, group.count, generator=data.new_generator())
         return take_categories(data, copies, donors, by_seed=True)
 

@@ -12,7 +12,8 @@ from resample_fast._plan.parts import Part
 from resample_fast.base._inspect import make_plan
 from resample_fast.extend import Dataset, keep
 from resample_fast.neighbors._options import SearchingMixin, check_enough
-from resample_fast.under_sampling._edited import EditedNearestNeighbours, commonest
+from resample_fast.neighbors._votes import commonest
+from resample_fast.under_sampling._edited import EditedNearestNeighbours
 from resample_fast.under_sampling.base import BaseCleaningSampler
 
 

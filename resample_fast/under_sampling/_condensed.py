@@ -16,10 +16,9 @@ from resample_fast._data.labels import Labels
 from resample_fast._plan.parts import Part
 from resample_fast._plan.plan import Plan
 from resample_fast.extend import Dataset, Group, keep
-from resample_fast.kernels.learn.votes import condense
 from resample_fast.neighbors._options import SearchingMixin, check_enough
 from resample_fast.neighbors._search import Search
-from resample_fast.under_sampling._edited import commonest
+from resample_fast.neighbors._votes import commonest, condense
 from resample_fast.under_sampling._tomek import linked_rows
 from resample_fast.under_sampling.base import BaseCleaningSampler
 
@@ -140,13 +139,12 @@ class CondensedNearestNeighbour(_BaseCondensed):
 
 def _condensed(search: Search, labels: Labels, store: Array, candidates: Array, k: int) -> Array:
     """The store after Hart's rule. Each run of candidates is searched at once, then settled in order."""
-    votes = np.empty((1, k), labels.codes.dtype)
     with search.progress(len(candidates), "row") as advance:
         while len(candidates):
             # This length balances indexing the store against comparing the run with itself.
             run, candidates = np.split(candidates.astype(np.int64), [max(128, 4 * math.isqrt(len(store)))])
-            lists, kept = search.nearest(run, np.sort(store), k, include_self=True), np.empty(len(run), bool)
-            condense(run, search.between(run, run), lists, labels.codes, labels.codes[run[0]], votes, kept)
+            lists = search.nearest(run, np.sort(store), k, include_self=True)
+            kept = condense(run, search.between(run, run), lists, labels.codes, labels.codes[run[0]])
             store = np.concatenate([store, run[kept]])
             advance(len(run))
     return store

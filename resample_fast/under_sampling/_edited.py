@@ -13,17 +13,10 @@ from resample_fast._core.types import Array, NeighborsLike, SamplingStrategy
 from resample_fast._plan.parts import Part
 from resample_fast.extend import Dataset, Group
 from resample_fast.extend._samplers import by_class
-from resample_fast.kernels.learn.votes import commonest_places
 from resample_fast.neighbors._options import SearchingMixin, check_enough
 from resample_fast.neighbors._voters import Voters
+from resample_fast.neighbors._votes import commonest
 from resample_fast.under_sampling.base import BaseCleaningSampler
-
-
-def commonest(neighbor_labels: Array) -> Array:
-    """Each row's commonest label; the lowest, on a tie."""
-    places = np.empty(len(neighbor_labels), np.int64)
-    commonest_places(neighbor_labels, places)
-    return neighbor_labels[np.arange(len(places)), places]
 
 
 def _passes(neighbor_labels: Array, code: int, kind: str) -> Array:

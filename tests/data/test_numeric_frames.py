@@ -22,6 +22,8 @@ from resample_fast.combine import SMOTETomek
 from resample_fast.over_sampling import SMOTE, BorderlineSMOTE, RandomOverSampler
 from resample_fast.under_sampling import ClusterCentroids, RandomUnderSampler, TomekLinks
 
+pytestmark = pytest.mark.usefixtures("both_routes")
+
 ROWS = 1500
 RNG = np.random.default_rng(0)
 y = RNG.choice(3, ROWS, p=[0.8, 0.15, 0.05])

@@ -11,6 +11,8 @@ from resample_fast.neighbors._search import Search
 from tests import naive
 from tests.sample_data import HARD_CASES
 
+pytestmark = pytest.mark.usefixtures("both_routes")
+
 
 def in_blocks(X, metric=None):
     rows = DenseRows(X, metric)
@@ -103,13 +105,32 @@ def test_value_difference_metric():
     check(X, 5, rows=DenseRows(X, Metric(12, group=3)), D=D)
 
 
-@pytest.mark.parametrize("case", ["identical", "mostly one row", "duplicates"])
-def test_duplicates_are_not_quadratic(case):
-    from resample_fast._index.base import empty_lists
+@pytest.mark.parametrize("case", HARD_CASES)
+def test_several_slabs_of_points(case):
+    X = HARD_CASES[case](np.random.default_rng(2), 9000, 6)
+    queries, everyone = np.arange(0, 9000, 60), np.arange(9000)
+    D = naive.distances(X[queries], X)
+    D[np.arange(len(queries)), queries] = np.inf
+    for k in (4, 70):
+        found = Search(DenseRows(X), 2).nearest(queries, everyone, k)
+        assert_array_equal(found.rows, np.argsort(D, axis=1, kind="stable")[:, :k])
+        assert_array_equal(found.distances, np.sort(D, axis=1)[:, :k])
 
-    def pairs_scored(X):
-        index = Search(DenseRows(X)).index(range(len(X)), len(X))
-        return index.improve(index.points, empty_lists(len(X), 5))
 
-    rng = np.random.default_rng(0)
-    assert pairs_scored(HARD_CASES[case](rng, 50_000, 3)) <= pairs_scored(rng.normal(size=(50_000, 3)))
+@pytest.mark.parametrize("case", ["normal", "grid", "one-hot", "unit one-hot", "missing-value code"])
+@pytest.mark.parametrize("d", [300, 1700, 20_000])
+def test_wide_rows(case, d):
+    X = HARD_CASES[case](np.random.default_rng(d), 40, d)
+    check(X, 3)
+    check(X.astype(np.float32), 3, np.arange(5, 30))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_sparse_ties_beside_a_dense_column(seed):
+    rng = np.random.default_rng(seed)
+    X = (rng.random((400, 90)) < 0.03) * rng.choice([1.0, 0.3])
+    X[:, rng.integers(90)] = [0, 1.7e9 + rng.random(400), rng.integers(3, size=400)][seed % 3]
+    D = naive.distances(X, X)
+    check(X, int(rng.integers(1, 60)), route="sparse", D=D)
+    farthest = Search(ROUTES["sparse"](X)).farthest(range(400), range(400), 3)
+    assert_array_equal(farthest, np.sort(D, axis=1)[:, -3:])

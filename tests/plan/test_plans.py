@@ -24,6 +24,8 @@ from resample_fast.combine import SMOTEENN
 from resample_fast.over_sampling import ADASYN, BorderlineSMOTE, RandomOverSampler
 from tests.sample_data import overlapping
 
+pytestmark = pytest.mark.usefixtures("both_routes")
+
 
 @pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.int64, np.uint64])
 def test_integers_round_and_saturate(dtype):

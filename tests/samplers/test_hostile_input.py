@@ -23,6 +23,8 @@ from resample_fast.tables import TableSampler
 from tests.sample_data import overlapping, two
 from tests.utils.test_contract import NAMED, name_of
 
+pytestmark = pytest.mark.usefixtures("both_routes")
+
 X, y = overlapping(200, 5)
 ROW_READERS = [s for s in NAMED if not name_of(s).startswith(("Random", "SMOTEN"))]
 

@@ -11,7 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
 from tests.sample_data import overlapping, real
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+pytestmark = [pytest.mark.filterwarnings("ignore::UserWarning"), pytest.mark.usefixtures("both_routes")]
 ENN, RENN = "EditedNearestNeighbours", "RepeatedEditedNearestNeighbours"
 OVER = [
     ("RandomOverSampler", {}),

@@ -9,7 +9,10 @@ from resample_fast.neighbors._voters import Voters
 from tests import naive
 from tests.sample_data import HARD_CASES
 
-pytestmark = pytest.mark.filterwarnings("ignore::resample_fast.exceptions.ResamplingWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::resample_fast.exceptions.ResamplingWarning"),
+    pytest.mark.usefixtures("both_routes"),
+]
 WEIGHTS = {"skewed": [0.9, 0.1], "balanced": [0.5, 0.5], "four classes": [0.1, 0.55, 0.3, 0.05]}
 
 

@@ -24,6 +24,8 @@ from resample_fast._write.columns import write_groups
 from resample_fast._write.dense import write_dense
 from resample_fast._write.sparse import write_sparse
 
+pytestmark = pytest.mark.usefixtures("both_routes")
+
 N, NUMBERS, CATEGORIES = 50, 3, 2
 DTYPES = ["float64", "float32", "float16", "longdouble", "int64", "uint64", "int16", "uint8", "bool"]
 

@@ -7,7 +7,6 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from resample_fast._core.threads import run_tasks, shares
 from resample_fast._core.types import Array, Container, Matrix, SparseMatrix
 from resample_fast._data.checks import is_in_range, refuse_out_of_range
 from resample_fast._data.columns import EXACT_IN_FLOAT, Column, NumpyColumn
@@ -15,22 +14,9 @@ from resample_fast._data.containers.data import Data, RowLabels
 from resample_fast._data.feature_space import FeatureSpace
 from resample_fast._data.row_sources import DenseRows, RowSource, SparseRows
 from resample_fast._plan.plan import Plan
+from resample_fast._write.column_groups import all_in_range
 from resample_fast._write.dense import write_dense
 from resample_fast._write.sparse import write_sparse
-from resample_fast.kernels.search.distance import values_in_range
-from resample_fast.kernels.values import frozen
-
-
-def all_in_range(values: Array, threads: int) -> bool:
-    if values.dtype.kind != "f":
-        return True
-    values = values.T if values.flags.f_contiguous else values
-    if not values.flags.c_contiguous or values.dtype not in (np.float32, np.float64):
-        return bool(is_in_range(values.min()) and is_in_range(values.max()))
-    flat = frozen(values.reshape(1, -1))
-    return all(
-        run_tasks(lambda some: values_in_range(flat[:, some]), shares(flat.size, 0.25, threads), threads)
-    )
 
 
 def _as_array(values: Any) -> Array:

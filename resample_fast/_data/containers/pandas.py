@@ -10,7 +10,7 @@ from scipy import sparse
 from resample_fast._core.costs import ROWS_FOR_PANDAS_VIEW
 from resample_fast._core.types import Array, ColumnName, Container, DType, Matrix
 from resample_fast._data.columns import Column, Kind, Numbers, NumpyColumn
-from resample_fast._data.containers.arrays import SparseData, all_in_range
+from resample_fast._data.containers.arrays import SparseData
 from resample_fast._data.containers.data import RowLabels, is_uniform
 from resample_fast._data.containers.frames import FrameData
 from resample_fast._data.containers.narwhals_column import NarwhalsColumn, as_arrow
@@ -18,7 +18,7 @@ from resample_fast._data.feature_space import FeatureSpace
 from resample_fast._data.row_sources import DenseRows, RowSource
 from resample_fast._plan.evaluate import cast
 from resample_fast._plan.plan import Plan
-from resample_fast._write.column_groups import ColumnGroup, compiles, places_by_type, ungrouped
+from resample_fast._write.column_groups import ColumnGroup, all_in_range, compiles, places_by_type, ungrouped
 from resample_fast._write.dense import write_dense
 
 

@@ -7,40 +7,73 @@ import numpy as np
 from resample_fast._core.costs import WORDS_PER_NEIGHBOR, WORDS_PER_SPLIT, WORDS_PER_TASK
 from resample_fast._core.threads import run_tasks, shares, slices
 from resample_fast._core.types import Array
-from resample_fast._index.base import Block, Settings
+from resample_fast._index.base import Block, Settings, middle_values
+from resample_fast._index.pairs import pair_distances
 from resample_fast.kernels.search.dense import search_dense
 from resample_fast.kernels.search.grid import enclose_children, make_words, pack_leaves
 from resample_fast.kernels.search.tile import LARGEST_LEAF, PANEL, QUERIES
 from resample_fast.kernels.search.tree import IDENTICAL, NODE, Limits, Tree, find_leaves, grow_subtree
 from resample_fast.kernels.search.workspace import Queries, cache_aligned, heaps_for, make_workspace
-from resample_fast.kernels.values import Metric, NeighborLists, frozen
+from resample_fast.kernels.values import Metric, NeighborLists, as_floats
 
 _NO_GOALS = NeighborLists(np.empty(0), np.empty(0, np.int64))
 _QUERY_BLOCK = 256
 _CACHED_BYTES = 4 << 20
+_SAMPLE = 32
+# A grid is too coarse if rounding can move a row by this share of a typical row's distance from the middle.
+_COARSE_MOVE = 0.01
+_SHELL_RATIO = 4
+# The filter has failed if one pair in so many gets the exact distance, beyond a few for each neighbour.
+_FAILED_SHARE, _USUAL_PER_NEIGHBOR = 24, 12
 
 
-class DenseIndex:
+class TreeIndex:
     def __init__(self, points: Block, metric: Metric, settings: Settings) -> None:
         self.points, self._metric, self._settings = points, metric, settings
-        self._matrix = frozen(points.matrix)
+        self._matrix = as_floats(points.matrix)
         self._columns = points.matrix.shape[1]
         self._words = (metric.n_numbers + 1) // 2 + self._columns - metric.n_numbers
-        order = np.array(points.positions, np.int64)
-        nodes = self._grow(order)
+        self._build([points.positions])
+        if len(shells := self._shells()) > 1:
+            self._build(shells)
+
+    def _build(self, shells: list[Array]) -> None:
+        order = np.concatenate(shells, dtype=np.int64)
+        nodes = self._grow(order, _chain([len(shell) for shell in shells]))
         self._depth = int(nodes["depth"].max()) + 1
         self._tree = self._pack(nodes, order)
 
-    def _grow(self, order: Array) -> Array:
-        """The nodes, some of them unused; permutes ``order``."""
-        threads, row_bytes = self._settings.threads, self._columns * self._matrix.itemsize
+    def _shells(self) -> list[Array]:
+        """The rows by their distance from the middle, if outliers have made many leaves' grids too coarse.
+
+        A split seldom sees a rare outlier, and a single one widens the grid of its whole leaf.
+        """
+        points, n_numbers = self.points, self._metric.n_numbers
+        if len(points.rows) * min(self._settings.queries, len(points.rows)) < LARGEST_LEAF**2 // 16:
+            return []
+        sample = points.sample(_SAMPLE)
+        middle = middle_values(sample)
+        with np.errstate(over="ignore"):
+            typical = np.median(np.square(sample - middle, dtype=float)[:, :n_numbers].sum(axis=1)) ** 0.5
+        scales = self._tree.nodes["scale"][self._leaves]
+        is_coarse = (scales > 0) & (scales * _COARSE_MOVE * typical < n_numbers**0.5)
+        if not 0 < typical < np.inf or self._sizes[is_coarse].sum() < len(points.rows) // 20:
+            return []
+        origin, metric = np.zeros_like(points.positions), Metric(n_numbers)
+        norms = pair_distances(points.matrix, points.positions, middle[None], origin, metric)
+        with np.errstate(over="ignore", divide="ignore"):
+            levels = (np.log(norms**0.5 / typical) / np.log(_SHELL_RATIO)).clip(0, 30).astype(np.uint8)
+        return [points.positions[levels == level] for level in np.flatnonzero(np.bincount(levels))]
+
+    def _grow(self, order: Array, nodes: Array) -> Array:
+        """Split the leaves of ``nodes``. Returns all nodes, some of them unused, and permutes ``order``."""
+        threads, row_bytes = self._settings.threads, self._columns * self.points.matrix.itemsize
         leaf_size = min(LARGEST_LEAF, 128 + 64 * self._words)
         splitting = WORDS_PER_SPLIT * (3 if len(order) * row_bytes > 4 * _CACHED_BYTES else 1)
         limits = Limits(leaf_size, self._settings.queries * (self._words + 8) < splitting)
         # Larger nodes are split just once in a round, which shares the work and keeps subtrees in cache.
         subtree = max(min(_CACHED_BYTES // row_bytes, len(order) // (2 * threads)), 16 * leaf_size)
-        nodes, spare = np.zeros(1, NODE), np.empty_like(order)
-        nodes["stop"] = len(order)
+        spare = np.empty_like(order)
 
         def grow(job: tuple[int, int, int]) -> None:
             grow_subtree(
@@ -82,7 +115,7 @@ class DenseIndex:
         return tree
 
     def _per_position(self, values: Array) -> Array:
-        table = np.empty(len(self._matrix), np.int64)
+        table = np.empty(len(self.points.matrix), np.int64)
         table[self.points.positions] = values
         return table
 
@@ -93,7 +126,7 @@ class DenseIndex:
             return self._per_position(np.arange(count))[self._tree.positions], self._leaves.repeat(
                 self._sizes
             )
-        homes, matrix = np.empty(count, np.int64), frozen(queries.matrix)
+        homes, matrix = np.empty(count, np.int64), as_floats(queries.matrix)
         run_tasks(
             lambda some: find_leaves(nodes, matrix, queries.positions[some], homes[some]),
             shares(count, 4 * self._depth, threads),
@@ -105,15 +138,12 @@ class DenseIndex:
         order = np.argsort(ranks[homes], kind="stable")
         return order, homes[order]
 
-    def improve(
-        self,
-        queries: Block,
-        lists: NeighborLists,
-        goals: NeighborLists | None = None,
-        nearby_only: bool = False,
-    ) -> int:
+    def search(
+        self, queries: Block, lists: NeighborLists, goals: NeighborLists | None, nearby_only: bool
+    ) -> tuple[int, Array]:
+        """As `Index.improve`, but it also returns the queries for which its filter failed, unanswered."""
         order, homes = self._by_home(queries)
-        asked = Queries(frozen(queries.matrix), queries.positions, queries.rows, *(goals or _NO_GOALS))
+        asked = Queries(as_floats(queries.matrix), queries.positions, queries.rows, *(goals or _NO_GOALS))
         points, threads = len(self._tree.rows), self._settings.threads
         words = (min(points, LARGEST_LEAF) if nearby_only else points) * (self._words + 2)
         pieces = len(shares(len(order), 100 * lists.rows.shape[1] + words / 32, threads))
@@ -122,24 +152,36 @@ class DenseIndex:
             max(4 * QUERIES, WORDS_PER_TASK // (words + WORDS_PER_NEIGHBOR * lists.rows.shape[1])),
         )
         size = -(-size // QUERIES) * QUERIES
+        k = lists.rows.shape[1]
+        # No other index takes the value difference metric.
+        most_measured = points if self._metric.group > 1 else points // _FAILED_SHARE
+        most_measured += _USUAL_PER_NEIGHBOR * (k + 2)
+        failures: list[bool] = []
 
-        heaps = heaps_for(lists.rows.shape[1])
+        def run(some: slice) -> tuple[int, Array]:
+            if sum(failures) > max(1, 0.75 * len(failures)):
+                return 0, order[some]
+            space = make_workspace(min(size, _QUERY_BLOCK), self._columns, k, self._depth)
+            finished, scored = search_dense(
+                self._matrix, self._tree, self._metric, asked, lists, order[some], homes[some], nearby_only,
+                most_measured, space, heaps_for(k),
+            )  # fmt: skip
+            failures.append(finished == 0)
+            self._settings.advance(finished * points)
+            return scored, order[some][finished:]
 
-        def run(some: slice) -> int:
-            space = make_workspace(min(size, _QUERY_BLOCK), self._columns, lists.rows.shape[1], self._depth)
-            scored = search_dense(
-                self._matrix,
-                self._tree,
-                self._metric,
-                asked,
-                lists,
-                order[some],
-                homes[some],
-                nearby_only,
-                space,
-                heaps,
-            )
-            self._settings.advance((some.stop - some.start) * points)
-            return scored
+        results = run_tasks(run, slices(len(order), size), threads)
+        unanswered = np.concatenate([order[:0], *(left for _, left in results)])
+        return sum(scored for scored, _ in results), np.sort(unanswered)
 
-        return sum(run_tasks(run, slices(len(order), size), threads))
+
+def _chain(sizes: list[int]) -> Array:
+    """Nodes whose leaves are runs of these sizes. Each split sends every query left, to the earlier run."""
+    nodes, start = np.zeros(2 * len(sizes) - 1, NODE), 0
+    nodes["stop"] = sum(sizes)
+    for depth, size in enumerate(sizes[:-1], 1):
+        left = 2 * depth - 1
+        nodes["left"][left - 1], nodes["threshold"][left - 1] = left, np.inf
+        nodes["start"][left : left + 2], nodes["depth"][left : left + 2] = (start, start + size), depth
+        nodes["stop"][left] = start = start + size
+    return nodes

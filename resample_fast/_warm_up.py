@@ -1,0 +1,62 @@
+"""Compiles or loads the kernels ahead of their first use."""
+
+import numpy as np
+from scipy import sparse
+
+from resample_fast._core.compiling import always_use_kernels
+from resample_fast._plan.plan import Plan
+from resample_fast._write.column_groups import ColumnGroup, gather_rows
+from resample_fast._write.columns import write_groups
+from resample_fast.ensemble import StumpBoostClassifier
+from resample_fast.extend import Dataset, interpolate, keep
+from resample_fast.over_sampling import ADASYN, SMOTE, SMOTEN, SMOTENC, BorderlineSMOTE
+from resample_fast.under_sampling import (
+    CondensedNearestNeighbour,
+    EditedNearestNeighbours,
+    RandomUnderSampler,
+)
+
+_ROWS = 3000  # enough to reach the kernels that only longer draws use
+
+
+def warm_up() -> None:
+    """Compile the kernels, or load them from disk, and use them from now on in this process.
+
+    Without this call, small jobs run on NumPy until the kernels would repay their loading or compiling. The
+    rows are the same either way. Call it in a service, before a benchmark, or while you build an image. It
+    covers float64, float32 and int64; another dtype compiles its writer on first use, in under a second.
+
+    Examples
+    --------
+    >>> import resample_fast
+    >>> resample_fast.warm_up()
+    """
+    if not always_use_kernels():
+        return
+    generator = np.random.default_rng(0)
+    X, y = generator.integers(100, size=(_ROWS, 2)).astype(float), np.arange(_ROWS) % 10 == 0
+    for sampler in (
+        ADASYN(),
+        BorderlineSMOTE(),
+        SMOTENC([1]),
+        SMOTEN(),
+        RandomUnderSampler(),
+        EditedNearestNeighbours(kind_sel="mode"),
+        CondensedNearestNeighbour(),
+    ):
+        # A seed of its own leaves NumPy's global generator as it was.
+        sampler.set_params(**{"random_state": 0} if "random_state" in sampler.get_params() else {})
+        sampler.fit_resample(X, y)
+    StumpBoostClassifier(n_estimators=1, random_state=0).fit(X, X[:, 0] > 50).predict(X)
+
+    data = Dataset.of(X, y)
+    plan = Plan([keep(data), keep(data, [1, 0]), interpolate(data, [0], [1], [0.5])])
+    for dtype in (np.float64, np.float32, np.int64):
+        for matrix in (X.astype(dtype), sparse.csr_matrix(X.astype(dtype))):
+            SMOTE(random_state=0).fit_resample(matrix, y)
+        # What a data frame uses, without importing a library of frames.
+        columns = [ColumnGroup.of(X.T.astype(dtype, order="C"), range(2))]
+        write_groups(columns, plan, 1)
+        for searched in {np.result_type(dtype, np.float32), np.dtype(np.float64)}:
+            gather_rows(columns, range(1), np.empty((1, 2), searched))
+    CondensedNearestNeighbour(random_state=0).fit_resample(sparse.csr_matrix(X[:100]), y[:100])
