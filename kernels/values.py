@@ -39,6 +39,14 @@ class Floats(NamedTuple):
     shape: tuple[int, int]
 
 
+class Rows(NamedTuple):
+    """The row numbered ``rows[i]`` is ``matrix[positions[i]]``."""
+
+    matrix: Floats
+    positions: Array
+    rows: Array
+
+
 class NeighborLists(NamedTuple):
     distances: Array
     rows: Array

@@ -17,6 +17,7 @@ from resample_fast.under_sampling import (
 )
 
 _ROWS = 3000  # enough to reach the kernels that only longer draws use
+_LONG_LIST = 100
 
 
 def warm_up() -> None:
@@ -24,7 +25,7 @@ def warm_up() -> None:
 
     Without this call, small jobs run on NumPy until the kernels would repay their loading or compiling. The
     rows are the same either way. Call it in a service, before a benchmark, or while you build an image. It
-    covers float64, float32 and int64; another dtype compiles its writer on first use, in under a second.
+    covers the floats and int64; another dtype compiles its writer on first use, in under a second.
 
     Examples
     --------
@@ -47,6 +48,8 @@ def warm_up() -> None:
         # A seed of its own leaves NumPy's global generator as it was.
         sampler.set_params(**{"random_state": 0} if "random_state" in sampler.get_params() else {})
         sampler.fit_resample(X, y)
+    SMOTE(k_neighbors=_LONG_LIST, random_state=0).fit_resample(X, y)
+    SMOTE(random_state=0).fit_resample(X.astype(np.float16), y)
     StumpBoostClassifier(n_estimators=1, random_state=0).fit(X, X[:, 0] > 50).predict(X)
 
     data = Dataset.of(X, y)

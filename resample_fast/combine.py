@@ -8,7 +8,7 @@ from sklearn.base import clone
 from resample_fast._core.docs import shared_entries
 from resample_fast._core.needs import Needs
 from resample_fast._core.params import NONE, SEARCH_RULES, has_methods
-from resample_fast._core.routes import Route
+from resample_fast._core.routes import Distance, Route
 from resample_fast._core.types import ClassSizes, Container, Estimator, RandomStateLike, SamplingStrategy
 from resample_fast._data.containers import Data, read
 from resample_fast._data.feature_space import FeatureSpace
@@ -162,6 +162,7 @@ class SMOTEENN(_GrowThenClean):
         random_state: RandomStateLike = None,
         smote: Estimator | None = None,
         enn: Estimator | None = None,
+        metric: Distance = "euclidean",
         n_jobs: int | None = None,
         search: Route = "exact",
         verbose: bool = False,
@@ -170,7 +171,7 @@ class SMOTEENN(_GrowThenClean):
         self.random_state = random_state
         self.smote = smote
         self.enn = enn
-        self.n_jobs, self.search, self.verbose = n_jobs, search, verbose
+        self.metric, self.n_jobs, self.search, self.verbose = metric, n_jobs, search, verbose
 
 
 @shared_entries
@@ -213,6 +214,7 @@ class SMOTETomek(_GrowThenClean):
         random_state: RandomStateLike = None,
         smote: Estimator | None = None,
         tomek: Estimator | None = None,
+        metric: Distance = "euclidean",
         n_jobs: int | None = None,
         search: Route = "exact",
         verbose: bool = False,
@@ -221,4 +223,4 @@ class SMOTETomek(_GrowThenClean):
         self.random_state = random_state
         self.smote = smote
         self.tomek = tomek
-        self.n_jobs, self.search, self.verbose = n_jobs, search, verbose
+        self.metric, self.n_jobs, self.search, self.verbose = metric, n_jobs, search, verbose

@@ -1,8 +1,9 @@
 """The exact squared distance that decides every ranking, and its bound over a box."""
 
-from resample_fast.kernels.jit import inline, kernel
+from resample_fast.kernels.jit import inline, kernel, unsigned
 from resample_fast.kernels.lanes import differs, fill, higher, item, load, lower, magnitude, total
-from resample_fast.kernels.values import WIDTH, Array, Floats, Metric
+from resample_fast.kernels.search.lists import precedes
+from resample_fast.kernels.values import WIDTH, Array, Floats, Metric, NeighborLists, Rows
 
 
 @inline
@@ -60,3 +61,34 @@ def pair_distances(A: Floats, a: Array, B: Floats, b: Array, metric: Metric, out
     """``out[i]`` is the distance from row ``a[i]`` to row ``b[i]``."""
     for i in range(len(out)):
         out[i] = distance(A, a[i], B, b[i], metric)
+
+
+@kernel
+def measure_passing(
+    queries: Rows, points: Rows, passing: Array, metric: Metric, sign: float, lists: NeighborLists,
+    places: Array, found: NeighborLists,
+) -> int:  # fmt: skip
+    """Measure the pairs that are set in ``passing``, and write those that beat the last of their list.
+
+    Each query's go to the start of its row in ``found``. Returns the most that any has.
+    ``places`` is scratch.
+    """
+    most = 0
+    for i in range(len(passing)):
+        count, filled = 0, 0
+        for column in range(passing.shape[1]):  # without a branch, which would be mispredicted
+            places[unsigned(count)] = column
+            count += passing[i, column]
+        for at in range(count):
+            place = unsigned(places[at])
+            row = points.rows[place]
+            apart = distance(
+                queries.matrix, queries.positions[i], points.matrix, points.positions[place], metric
+            )
+            if row != queries.rows[i] and precedes(
+                sign * apart, row, lists.distances[i, -1], lists.rows[i, -1]
+            ):
+                found.distances[i, unsigned(filled)], found.rows[i, unsigned(filled)] = sign * apart, row
+                filled += 1
+        most = max(most, filled)
+    return most

@@ -1,8 +1,7 @@
 """Exact k-NN on CSR rows with sorted columns. Nothing here is ever densified.
 
 Dot products through an inverted index give each point a lower bound, and the points that pass get the exact
-distance one by one. Where many pass, as under ties or beside a column of large values, one sweep through the
-index measures them all.
+distance one by one. Where many pass, as under near ties, one sweep through the index measures them all.
 """
 
 from typing import NamedTuple
@@ -24,7 +23,8 @@ LARGEST_NORM = 1e300
 class SparsePoints(NamedTuple):
     matrix: Csr
     postings: Csr  # the transpose, with the columns of lane 0 first, and as many for each lane
-    norms: Array  # squared
+    centred: Csr  # the postings of the rows less their centre, for the bounds
+    norms: Array  # of those rows, squared
     rows: Array
     sign: float
     rounding: float  # a dot product's error is at most this times the two norms; 0 where it is exact
@@ -59,7 +59,7 @@ def _posting_of(column: int, postings: Csr) -> int:
 @inline
 def _bound_all(points: SparsePoints, queries: Csr, query: int, bounds: Array) -> bool:
     """Lower bounds on the signed distances, from dot products. Returns False if they may have overflowed."""
-    postings, sign, own_norm = points.postings, points.sign, 0.0
+    postings, sign, own_norm = points.centred, points.sign, 0.0
     for at in range(queries.starts[query], queries.starts[query + 1]):
         own_norm += queries.values[at] * queries.values[at]
     factor = sign - points.rounding
@@ -94,13 +94,13 @@ def _measure_all(points: SparsePoints, queries: Csr, query: int, sums: Array, ou
                 _add_squares(postings, done, start, sums, lane)
                 # All points get the query's square, but those with a value here are then put right.
                 for entry in range(unsigned(start), unsigned(stop)):
-                    point, gap = unsigned(postings.columns[entry]), value - postings.values[entry]
-                    out[point] = sums[lane, point] + gap * gap
+                    holder, gap = unsigned(postings.columns[entry]), value - postings.values[entry]
+                    out[holder] = sums[lane, holder] + gap * gap
                 for point in range(n_points):
                     sums[lane, point] += value * value
                 for entry in range(unsigned(start), unsigned(stop)):
-                    point = unsigned(postings.columns[entry])
-                    sums[lane, point] = out[point]
+                    holder = unsigned(postings.columns[entry])
+                    sums[lane, holder] = out[holder]
                 done = stop
         _add_squares(
             postings, done, postings.starts[(lane + 1) * (len(postings.starts) // WIDTH)], sums, lane
@@ -138,17 +138,17 @@ def _lowest_bounds(bounds: Array, best: NeighborLists) -> None:
 
 @kernel
 def search_sparse(
-    points: SparsePoints, queries: Csr, own_rows: Array, lists: NeighborLists, start: int, stop: int,
-    bounds: Array, best: NeighborLists, sums: Array,
+    points: SparsePoints, queries: Csr, centred: Csr, own_rows: Array, lists: NeighborLists, start: int,
+    stop: int, bounds: Array, best: NeighborLists, sums: Array,
 ) -> None:  # fmt: skip
-    """Improve the lists of the queries ``start:stop``.
+    """Improve the lists of the queries ``start:stop``, which less the points' centre are ``centred``.
 
     The rest is scratch: ``bounds`` for each point, ``best`` for one list of k + 2, and ``sums`` for each lane
     of each point, and of eight points at least.
     """
     rows, sign, spare = points.rows, points.sign, best.rows.shape[1] - 1
     for query in range(start, stop):
-        is_bounded, is_measured = _bound_all(points, queries, query, bounds), points.rounding == 0
+        is_bounded, is_measured = _bound_all(points, centred, query, bounds), points.rounding == 0
         # The exact distance is dear, so it goes to the lowest bounds first, and then to what still passes.
         _lowest_bounds(bounds, best)
         for rank in range(spare):

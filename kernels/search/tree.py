@@ -154,12 +154,10 @@ def grow_subtree(
 
 @kernel
 def find_leaves(nodes: Array, X: Floats, positions: Array, leaves: Array) -> None:
-    """The leaf into which each row would fall."""
+    """Move each row down from its node in ``leaves`` to the leaf into which it would fall."""
     # A few rows descend in step, so that their chains of loads overlap.
     for first in range(0, len(positions), 16):
         last = min(first + 16, len(positions))
-        for i in range(first, last):
-            leaves[i] = 0
         descending = True
         while descending:
             descending = False

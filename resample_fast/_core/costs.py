@@ -44,6 +44,7 @@ COMPILE_SECONDS = {
     "learn.stump": 0.4,
     "learn.votes": 0.4,
     "write.columns": 0.4,
+    "write.halves": 0.3,
     "write.interpolate": 0.3,
     "write.random_integers": 0.1,
     "write.sparse": 0.3,

@@ -32,6 +32,13 @@ def _dedented(field: object) -> str:
     return str(field).replace("\n    ", "\n")
 
 
+_SEARCH_OPTIONS = """n_jobs : int or None, default=None
+        Threads. None uses every core that the process may use; the rows do not depend on it.
+    search : {"exact", "approximate", "cuda"}, default="exact"
+        "approximate" trades a few neighbours for speed on very large, wide data. "cuda" finds the exact
+        ones with a GPU, and needs the extra of that name.
+    verbose : bool, default=False
+        Whether to show a progress bar for each search."""
 _FITTED = """sampling_strategy_ : dict
         The number of rows to add (over-sampling) or to keep, for each targeted class.
     provenance_ : Provenance
@@ -62,13 +69,11 @@ shared_entries = Substitution(
         How many neighbours, of any class, decide whether a row is in danger.""",
     n_jobs="""n_jobs : int or None, default=None
         Threads. None uses every core that the process may use; the rows do not depend on it.""",
-    search_options="""n_jobs : int or None, default=None
-        Threads. None uses every core that the process may use; the rows do not depend on it.
-    search : {"exact", "approximate", "cuda"}, default="exact"
-        "approximate" trades a few neighbours for speed on very large, wide data. "cuda" finds the exact
-        ones with a GPU, and needs the extra of that name.
-    verbose : bool, default=False
-        Whether to show a progress bar for each search.""",
+    search_options=f"""metric : {{"euclidean", "cosine"}}, default="euclidean"
+        How neighbours are found. "cosine" compares rows by their angle, as suits embeddings and TF-IDF. New
+        rows are still made from the original ones. A row of zeros is at right angles to all other rows.
+    {_SEARCH_OPTIONS}""",
+    options_without_metric=_SEARCH_OPTIONS,
     fitted=_FITTED,
     fitted_selection=f"""sample_indices_ : ndarray of int
         The input row of each output row.

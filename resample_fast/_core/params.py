@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from resample_fast._core.routes import ROUTES
+from resample_fast._core.routes import DISTANCES, ROUTES
 from resample_fast._core.types import Estimator
 from resample_fast.exceptions import InvalidParameterError
 
@@ -58,7 +58,12 @@ COLUMNS = Rule("a list of columns", lambda value: not isinstance(value, str) and
 N_JOBS = Rule("a non-zero int", lambda value: isinstance(value, Integral) and value != 0) | NONE
 RANDOM_STATE = integer(0, 2**32 - 1) | instance("a RandomState", np.random.RandomState) | NONE
 NEIGHBORS = integer(1) | has_methods("kneighbors", "kneighbors_graph")
-SEARCH_RULES = {"n_jobs": N_JOBS, "verbose": BOOLEAN | integer(0), "search": one_of(*ROUTES)}
+SEARCH_RULES = {
+    "n_jobs": N_JOBS,
+    "verbose": BOOLEAN | integer(0),
+    "search": one_of(*ROUTES),
+    "metric": one_of(*DISTANCES),
+}
 
 
 def check_arguments(owner: str, **arguments: tuple[Any, Rule]) -> None:

@@ -119,7 +119,8 @@ class _BlasLimit:
     """The limit holds for the whole process, so the first to enter sets it and the last to leave lifts it."""
 
     def __init__(self) -> None:
-        self._lock, self._users, self._restore = threading.Lock(), 0, lambda: None
+        self._lock, self._users = threading.Lock(), 0
+        self._restore: Callable[[], None] = lambda: None
 
     def __enter__(self) -> None:
         with self._lock:

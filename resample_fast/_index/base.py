@@ -9,9 +9,10 @@ import numpy as np
 from resample_fast._core.routes import Route
 from resample_fast._core.types import Array, Matrix
 from resample_fast._plan.row_sets import Positions
-from resample_fast.kernels.values import NeighborLists
+from resample_fast.kernels.values import NeighborLists, Rows, as_floats
 
 NO_ROW = np.iinfo(np.int64).max  # fills the places of a list that has too few neighbours yet
+NEARBY_ROWS = 1024  # the most that a search with `nearby_only` looks at, unless k is larger
 _TYPICAL_ROWS = 1024
 
 
@@ -25,6 +26,9 @@ class Block(NamedTuple):
     def part(self, which: Positions) -> "Block":
         return Block(self.matrix, self.positions[which], self.rows[which])
 
+    def for_kernel(self) -> Rows:
+        return Rows(as_floats(self.matrix), self.positions, self.rows)
+
     def values(self) -> Matrix:
         """A matrix of just these rows."""
         is_all = np.array_equal(self.positions, np.arange(self.matrix.shape[0]))
@@ -33,6 +37,13 @@ class Block(NamedTuple):
     def is_same_as(self, other: "Block") -> bool:
         """Whether these are the very same arrays, as when an index is asked about its own points."""
         return self.matrix is other.matrix and self.positions is other.positions
+
+    def places_of(self, others: "Block") -> Array | None:
+        """Where the others lie among these rows, if they are all among them in the same matrix."""
+        if others.matrix is not self.matrix:
+            return None
+        places = np.searchsorted(self.positions, others.positions).clip(max=len(self.positions) - 1)
+        return places if np.array_equal(self.positions[places], others.positions) else None
 
     def sample(self, size: int) -> Matrix:
         """From ``size`` to twice as many rows, evenly spaced, or all if there are fewer."""
@@ -90,16 +101,11 @@ class Index(Protocol):
         """
 
 
-def middle_values(sample: Array) -> Array:
-    """Each column's median, but always one of its own values, so that whole numbers stay whole around it."""
-    return np.sort(sample, axis=0)[len(sample) // 2]
-
-
 def empty_lists(queries: int, k: int) -> NeighborLists:
     return NeighborLists(np.full((queries, k), np.inf), np.full((queries, k), NO_ROW))
 
 
-def part_of(lists: NeighborLists, which: Positions | tuple[Positions, int]) -> NeighborLists:
+def part_of(lists: NeighborLists, which: Positions | tuple[Positions, int | slice]) -> NeighborLists:
     return NeighborLists(lists.distances[which], lists.rows[which])
 
 
@@ -109,11 +115,15 @@ def absorb(lists: NeighborLists, found: NeighborLists) -> None:
     distances, rows = found
     if rows.shape[1] < k or (lists.distances[:, 0] < np.inf).any() or (lists.rows[:, 0] != NO_ROW).any():
         distances, rows = (np.hstack(both) for both in zip(lists, found, strict=True))
-    order = np.argsort(distances, axis=1)[:, : k + 1]
-    leading = np.take_along_axis(distances, order, axis=1)
+    # Flat indices are several times faster than `take_along_axis`.
+    starts = np.arange(len(rows))[:, None] * rows.shape[1]
+    order = np.argsort(distances, axis=1)[:, : k + 1] + starts
+    leading = distances.take(order)
     tied = np.flatnonzero((leading[:, 1:] == leading[:, :-1]).any(axis=1))
-    order[tied] = np.lexsort((rows[tied], distances[tied]))[:, : k + 1]  # slow, so only for ties
-    lists.distances[:], lists.rows[:] = leading[:, :k], np.take_along_axis(rows, order[:, :k], axis=1)
+    order[tied] = (
+        np.lexsort((rows[tied], distances[tied]))[:, : k + 1] + starts[tied]
+    )  # slow, so only for ties
+    lists.distances[:], lists.rows[:] = leading[:, :k], rows.take(order[:, :k])
 
 
 def short_of_goal(lists: NeighborLists, goals: NeighborLists) -> Array:

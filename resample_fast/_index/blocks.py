@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -9,6 +10,7 @@ from scipy import sparse
 from resample_fast._core.threads import slices
 from resample_fast._index.approximate import ApproximateIndex
 from resample_fast._index.base import Block, Index, Settings, improve_some, short_of_goal
+from resample_fast._index.cosine import CosineIndex, UnitSpace
 from resample_fast._index.cuda import CudaIndex, half_packing, is_small_for_gpu, require_gpu
 from resample_fast._index.exact import ExactIndex
 from resample_fast.kernels.values import Metric, NeighborLists
@@ -17,6 +19,10 @@ from resample_fast.kernels.values import Metric, NeighborLists
 def index_block(points: Block, metric: Metric, settings: Settings) -> Index:
     if settings.route == "cuda":
         require_gpu()
+    # Between rows of categories alone, the angle ranks as the Euclidean distance does.
+    if settings.cosine and metric.n_numbers:
+        euclidean = partial(index_block, settings=replace(settings, cosine=False))
+        return CosineIndex(points, UnitSpace(points, metric, settings.threads), euclidean)
     if sparse.issparse(points.matrix):
         return ExactIndex(points, metric, settings)
     if settings.route == "cuda":

@@ -2,7 +2,7 @@
 
 from resample_fast._core.threads import run_tasks, shares
 from resample_fast._index.base import Block
-from resample_fast.kernels.values import Candidates, Metric, NeighborLists, as_floats
+from resample_fast.kernels.values import Candidates, Metric, NeighborLists
 
 
 def rank_candidates(
@@ -16,13 +16,7 @@ def rank_candidates(
 ) -> None:
     from resample_fast.kernels.search.candidates import offer_candidates
 
-    rows = (
-        as_floats(queries.matrix),
-        queries.positions,
-        as_floats(points.matrix),
-        points.positions,
-        points.rows,
-    )
+    rows = queries.for_kernel(), points.for_kernel()
 
     def rank(some: slice) -> None:
         own = Candidates(found.owners[some], found.starts[some], found.counts[some], found.places)

@@ -6,10 +6,12 @@ from resample_fast._core.compiling import kernel_pays, numpy_seconds
 from resample_fast._core.matrices import as_csr
 from resample_fast._core.threads import slices
 from resample_fast._core.types import Array, Matrix, SparseMatrix
+from resample_fast._index.base import Block, absorb, empty_lists, part_of
 from resample_fast._write.sparse import as_kernel_csr
-from resample_fast.kernels.values import WIDTH, Metric, as_floats
+from resample_fast.kernels.values import WIDTH, Metric, NeighborLists, as_floats
 
 _VALUES_AT_ONCE = 1 << 16
+_BUSY_SHARE = 64  # if fewer pairs pass, NumPy finds them sooner than the kernel's loop does
 
 
 def pair_distances(A: Matrix, a: Array, B: Matrix, b: Array, metric: Metric) -> Array:
@@ -36,6 +38,49 @@ def pair_distances(A: Matrix, a: Array, B: Matrix, b: Array, metric: Metric) -> 
         for some in slices(len(a), max(1, _VALUES_AT_ONCE // width)):
             out[some] = measure(A[a[some]], B[b[some]], metric)
     return out
+
+
+def offer_passing(
+    queries: Block, points: Block, passing: Array, metric: Metric, sign: float, lists: NeighborLists
+) -> None:
+    """Measure the pairs that are set in ``passing``, and merge them into the queries' lists."""
+    count = np.count_nonzero(passing)
+    is_busy = isinstance(points.matrix, np.ndarray) and count > passing.size // _BUSY_SHARE
+    if is_busy and kernel_pays("search.distance", numpy_seconds(count * (3 * points.matrix.shape[1] + 50))):
+        from resample_fast.kernels.search.distance import measure_passing
+
+        found = empty_lists(len(passing), int(passing.sum(axis=1, dtype=np.uint32).max()))
+        places = np.empty(passing.shape[1] + 1, np.int64)
+        most = measure_passing(
+            queries.for_kernel(), points.for_kernel(), passing, metric, sign, lists, places, found
+        )
+        absorb(lists, part_of(found, np.s_[:, :most]))
+        return
+    owners, places = np.divmod(np.flatnonzero(passing), passing.shape[1])
+    is_other = points.rows[places] != queries.rows[owners]
+    owners, places = owners[is_other], places[is_other]
+    distances = pair_distances(
+        queries.matrix, queries.positions[owners], points.matrix, points.positions[places], metric
+    )
+    merge_pairs(lists, owners, sign * distances, points.rows[places])
+
+
+def merge_pairs(lists: NeighborLists, owners: Array, distances: Array, rows: Array) -> None:
+    """Offer entry i to the list ``owners[i]``. The owners ascend."""
+    radii, last_rows = lists.distances[:, -1][owners], lists.rows[:, -1][owners]
+    enters = (distances < radii) | ((distances == radii) & (rows < last_rows))
+    owners, distances, rows = owners[enters], distances[enters], rows[enters]
+    counts = np.bincount(owners, minlength=len(lists.rows))
+    # The few queries with many entries go apart, so that the others' rows need not be as long.
+    is_long = counts > 2 * lists.rows.shape[1] + 8
+    for chosen in (~is_long & (counts > 0), is_long):
+        if len(which := np.flatnonzero(chosen)):
+            own, width = chosen[owners], counts[which].max()
+            found, is_filled = empty_lists(len(which), width), np.arange(width) < counts[which, None]
+            found.distances[is_filled], found.rows[is_filled] = distances[own], rows[own]
+            merged = part_of(lists, which)
+            absorb(merged, found)
+            lists.distances[which], lists.rows[which] = merged
 
 
 def _dense_distances(A: Array, B: Array, metric: Metric) -> Array:

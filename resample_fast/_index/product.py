@@ -11,14 +11,15 @@ import numpy as np
 
 from resample_fast._core.threads import one_blas_thread, run_tasks, shares, slices
 from resample_fast._core.types import Array
-from resample_fast._index.base import NO_ROW, Block, Settings, absorb, part_of, short_of_goal
-from resample_fast._index.pairs import pair_distances
-from resample_fast._index.scores import Centred, Scorer
+from resample_fast._index.base import NEARBY_ROWS, NO_ROW, Block, Settings, part_of, short_of_goal
+from resample_fast._index.pairs import offer_passing
+from resample_fast._index.scores import Centred, GramScorer, Scorer
 from resample_fast.kernels.values import Metric, NeighborLists
 
 # A few queries meet a slab of points at a time, so that their scores stay in the cache.
-_SLAB, _SCORES_AT_ONCE, _FEWEST_QUERIES = 4096, 1 << 20, 32
+_SLAB, _SCORES_AT_ONCE, _FEWEST_QUERIES = 4096, 1 << 18, 32
 _PRODUCTS_PER_TASK = 10**10  # a fraction of a second, so that Ctrl-C is prompt
+_WIDE = 512  # from this many columns on, the products take most of the time
 _CROWDED_SHARE = 64  # measuring one pair in so many takes as long as scoring them all
 
 
@@ -27,8 +28,21 @@ class ProductIndex:
         self.points, self._metric, self._settings = points, metric, settings
         self._earlier_copies: Array | None = None
         self._refining = threading.Lock()
-        is_dense = isinstance(points.matrix, np.ndarray)
-        self._scorer = Scorer(points, metric, settings, np.float32 if is_dense else np.float64)
+        self._scorer: Scorer | None = None
+        self._fine: Scorer | None = None
+
+    def _prepare_for(self, queries: Block) -> Scorer:
+        points, scorer, expected = self.points, self._scorer, self._settings.queries
+        is_dense, n_points = isinstance(points.matrix, np.ndarray), len(points.rows)
+        # Each thread holds a matrix of all products, and together they must not outgrow the rows.
+        is_wide = is_dense and max(n_points * self._settings.threads / 2, _WIDE) <= self._metric.n_numbers
+        are_own = is_wide and points.places_of(queries) is not None
+        if scorer is None or (isinstance(scorer, GramScorer) and not are_own):
+            are_many = 2 * (len(queries.rows) if expected == NO_ROW else expected) > n_points
+            kind = GramScorer if are_own and are_many else Scorer
+            scorer = kind(points, self._metric, self._settings, np.float32 if is_dense else np.float64)
+            self._scorer = scorer
+        return scorer
 
     def improve(
         self,
@@ -38,15 +52,26 @@ class ProductIndex:
         nearby_only: bool = False,
     ) -> int:
         (count, k), n_points, threads = lists.rows.shape, len(self.points.rows), self._settings.threads
-        slabs = _even_slices(n_points, max(_SLAB, 16 * k))[: 1 if nearby_only else None]
+        if count == 0:
+            return 0
+        slabs = _even_slices(n_points, max(NEARBY_ROWS if goals or nearby_only else _SLAB, 16 * k))
+        slabs = slabs[:1] if nearby_only else slabs
         columns = self.points.matrix.shape[1] if isinstance(self.points.matrix, np.ndarray) else 64
-        size = min(_SCORES_AT_ONCE // slabs[0].stop, _PRODUCTS_PER_TASK // (n_points * columns))
-        workers = min(threads, len(shares(count, n_points * (1 + columns / 32) / 4, threads)))
-        pieces = -(-count // (max(_FEWEST_QUERIES, size) * workers)) * workers if count else 1
+        # Many columns need many queries at once, to repay what BLAS spends on copying the slab.
+        scores = _SCORES_AT_ONCE * (1 if columns < 64 else 4)
+        size = min(scores // slabs[0].stop, _PRODUCTS_PER_TASK // (n_points * columns))
+        workers = min(threads, len(shares(count, n_points * (1 + columns / 32) / 4 + k * columns, threads)))
+        pieces = -(-count // (max(_FEWEST_QUERIES, size) * workers)) * workers
+
+        scorer = self._prepare_for(queries)
 
         def run(some: slice) -> int:
             scored = self._search(
-                queries.part(some), part_of(lists, some), goals and part_of(goals, some), slabs
+                self._fine or scorer,
+                queries.part(some),
+                part_of(lists, some),
+                goals and part_of(goals, some),
+                slabs,
             )
             self._settings.advance((some.stop - some.start) * n_points)
             return scored
@@ -55,74 +80,51 @@ class ProductIndex:
             return sum(run_tasks(run, slices(count, -(-count // pieces)), threads))
 
     def _search(
-        self, queries: Block, lists: NeighborLists, goals: NeighborLists | None, slabs: list[slice]
+        self,
+        scorer: Scorer,
+        queries: Block,
+        lists: NeighborLists,
+        goals: NeighborLists | None,
+        slabs: list[slice],
     ) -> int:
-        scorer, k, scored = self._scorer, lists.rows.shape[1], 0
-        centred = scorer.read(queries)
+        centred, k, scored = scorer.read(queries), lists.rows.shape[1], 0
         for slab in slabs:
-            if goals is not None and len(short_of_goal(lists, goals)) == 0:
+            which = slice(None) if goals is None else short_of_goal(lists, goals)
+            radii = lists.distances[which, -1]
+            if len(radii) == 0:
                 break
-            size = len(queries.rows) * (slab.stop - slab.start)
-            passing = self._passing(scorer, centred, slab, lists)
-            is_crowded = np.count_nonzero(passing) > size // _CROWDED_SHARE + 3 * (k + 1) * len(queries.rows)
-            if is_crowded and (scorer is not self._scorer or self._earlier_copies is None):
+            passing = self._passing(scorer, centred.part(which), slab, radii, k)
+            is_crowded = np.count_nonzero(passing) > passing.size // _CROWDED_SHARE + 3 * (k + 1) * len(radii)
+            if is_crowded and scorer is not self._fine:
                 scorer = self._refined()
                 centred = scorer.read(queries)
-                passing = self._passing(scorer, centred, slab, lists)
-            owners, places = np.divmod(np.flatnonzero(passing), passing.shape[1])
-            self._offer(queries, owners, places + slab.start, lists)
-            scored += size
+                passing = self._passing(scorer, centred.part(which), slab, radii, k)
+            some = part_of(lists, which)
+            offer_passing(
+                queries.part(which), self.points.part(slab), passing, self._metric, self._settings.sign, some
+            )
+            lists.distances[which], lists.rows[which] = some
+            scored += passing.size
         return scored
 
-    def _passing(self, scorer: Scorer, queries: Centred, slab: slice, lists: NeighborLists) -> Array:
+    def _passing(self, scorer: Scorer, queries: Centred, slab: slice, radii: Array, k: int) -> Array:
         """For each query, which points of a slab may belong in its list."""
         if scorer.may_overflow(queries):
             return np.ones((len(queries.norms), slab.stop - slab.start), bool)
         # One more than k, since a query may be among the points and skips itself.
-        wanted, is_exact = lists.rows.shape[1] + 1, scorer.is_exact(queries)
+        wanted, is_exact = k + 1, scorer.is_exact(queries)
         scores = scorer.scores(queries, slab, is_exact)
         if self._earlier_copies is not None:
             scores += np.where(self._earlier_copies[slab] < wanted, 0, np.inf)
-        limits = scorer.limits(queries, _kth_or_higher(scores, wanted), lists.distances[:, -1], is_exact)
+        limits = scorer.limits(queries, _kth_or_higher(scores, wanted), radii, is_exact)
         return scores <= limits[:, None]
 
     def _refined(self) -> Scorer:
         with self._refining:
-            if self._earlier_copies is None:
-                if self._scorer.dtype != np.float64:
-                    self._scorer = Scorer(self.points, self._metric, self._settings, np.float64)
-                self._earlier_copies = _earlier_copies(self.points, self._scorer.points)
-        return self._scorer
-
-    def _offer(self, queries: Block, owners: Array, places: Array, lists: NeighborLists) -> None:
-        """Measure pairs of a query and a point, and merge them into the lists. The ``owners`` ascend."""
-        points = self.points
-        is_other = points.rows[places] != queries.rows[owners]
-        owners, places = owners[is_other], places[is_other]
-        distances = self._settings.sign * pair_distances(
-            queries.matrix, queries.positions[owners], points.matrix, points.positions[places], self._metric
-        )
-        merge_pairs(lists, owners, distances, points.rows[places])
-
-
-def merge_pairs(lists: NeighborLists, owners: Array, distances: Array, rows: Array) -> None:
-    """Offer entry i to the list ``owners[i]``. The owners ascend."""
-    if (lists.rows[:, -1] != NO_ROW).any():
-        radii, last_rows = lists.distances[:, -1][owners], lists.rows[:, -1][owners]
-        enters = (distances < radii) | ((distances == radii) & (rows < last_rows))
-        owners, distances, rows = owners[enters], distances[enters], rows[enters]
-    counts = np.diff(np.searchsorted(owners, np.arange(len(lists.rows) + 1)))
-    # The few queries with many entries go apart, so that the others' rows need not be as long.
-    is_long = counts > 2 * lists.rows.shape[1] + 8
-    for chosen in (~is_long & (counts > 0), is_long):
-        if len(which := np.flatnonzero(chosen)):
-            own = slice(None) if counts[which].sum() == len(owners) else np.repeat(chosen, counts)
-            is_filled = np.arange(counts[which].max()) < counts[which, None]
-            found = NeighborLists(np.full(is_filled.shape, np.inf), np.full(is_filled.shape, NO_ROW))
-            found.distances[is_filled], found.rows[is_filled] = distances[own], rows[own]
-            merged = part_of(lists, which)
-            absorb(merged, found)
-            lists.distances[which], lists.rows[which] = merged
+            if self._fine is None:
+                scorer = Scorer(self.points, self._metric, self._settings, np.float64)
+                self._earlier_copies, self._fine = _earlier_copies(self.points, scorer.points), scorer
+            return self._fine
 
 
 def _even_slices(count: int, most: int) -> list[slice]:

@@ -6,19 +6,18 @@ score plus ``sign * |q|^2`` would be the signed, squared distance, but for round
 its share of the error, which makes the sum a true lower bound.
 """
 
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from resample_fast._core.matrices import as_csr, is_whole, row_norms
-from resample_fast._core.threads import run_tasks, slices
+from resample_fast._core.threads import one_blas_thread, run_tasks, slices
 from resample_fast._core.types import Array, Matrix
-from resample_fast._index.base import Block, Settings, middle_values
+from resample_fast._index.base import Block, Settings
+from resample_fast._index.centres import middle_values, moved, sparse_centre
 from resample_fast.kernels.values import Metric
 
-# Products are summed in runs of this many columns, so that the error does not grow with the width.
-_RUN = 512
 _VALUES_AT_ONCE = 1 << 16
 _CENTRE_ROWS = 9
 # Under this norm, float64 holds a score of whole numbers exactly, with room for a fraction that breaks ties.
@@ -41,54 +40,65 @@ class Scorer:
 
     def __init__(self, points: Block, metric: Metric, settings: Settings, dtype: type[np.floating]) -> None:
         self.dtype, self._block, self._metric, self._sign = dtype, points, metric, settings.sign
-        columns, limits = metric.n_numbers, np.finfo(dtype)
-        if isinstance(points.matrix, np.ndarray):
-            self._centre = middle_values(points.sample(_CENTRE_ROWS)[:, :columns])
-        else:
-            columns = points.matrix.shape[1]
+        self._centre, limits = _centre_of(points, metric), np.finfo(dtype)
+        columns = metric.n_numbers if isinstance(points.matrix, np.ndarray) else points.matrix.shape[1]
+        # Products are summed in runs of columns. Wider rows lie closer together, so their runs are shorter.
+        self._run = int(np.clip(2**17 / (columns + 1) ** 0.5, 256, 2048))
         # float64 must also cover the rounding of the exact distance, which adds all columns up in one run.
-        additions = min(columns, _RUN) + columns // _RUN if dtype == np.float32 else 2 * columns
+        additions = min(columns, self._run) + columns // self._run if dtype == np.float32 else 2 * columns
         self._error = (additions + 16) * float(limits.eps)
         self._underflow = (columns + 16) * 16 * float(limits.smallest_normal)
         self._largest_norm = float(limits.max) / 1e6
         self._all_penalties = metric.penalty * (points.matrix.shape[1] - columns)
-        self.points = self._centred(points, settings.threads)
+        self.points = self._read_points(settings.threads)
         self._half_norms = self._cast(0.5 * (self._sign - self._error) * self.points.norms)
 
     def _cast(self, values: Array) -> Array:
         with np.errstate(over="ignore"):
             return values.astype(self.dtype)
 
+    def _read_points(self, threads: int) -> Centred:
+        return self._centred(self._block, threads)
+
     def _centred(self, rows: Block, threads: int = 1) -> Centred:
-        count, n_numbers = len(rows.rows), self._metric.n_numbers
+        count, n_numbers, run = len(rows.rows), self._metric.n_numbers, self._run
         if not isinstance(rows.matrix, np.ndarray):
-            matrix = as_csr(rows.values())
+            matrix = moved(as_csr(rows.values()), self._centre)
             return Centred(matrix, np.empty((0, count)), row_norms(matrix))
         numbers, norms = np.empty((count, n_numbers), self.dtype), np.zeros(count)
-        exact_enough = np.result_type(self.dtype, rows.matrix.dtype, self._centre.dtype)
 
         def centre(some: slice) -> None:
+            own, runs = self._subtract(rows, some, slice(0, n_numbers), numbers[some]), n_numbers // run
+            whole, rest = own[:, : runs * run].reshape(len(own), runs, run), own[:, runs * run :]
             with np.errstate(over="ignore", invalid="ignore"):
-                own, values = numbers[some], rows.matrix[rows.positions[some], :n_numbers]
-                np.subtract(values, self._centre, out=own, dtype=exact_enough)
-                runs = n_numbers // _RUN
-                whole, rest = own[:, : runs * _RUN].reshape(len(own), runs, _RUN), own[:, runs * _RUN :]
                 norms[some] = np.vecdot(whole, whole).sum(axis=1, dtype=np.float64) + np.vecdot(rest, rest)
 
         run_tasks(centre, slices(count, max(1, _VALUES_AT_ONCE // (n_numbers + 1))), threads)
-        return Centred(
-            numbers, np.ascontiguousarray(rows.matrix[rows.positions, n_numbers:].T, np.int32), norms
-        )
+        return Centred(numbers, self._codes(rows), norms)
+
+    def _subtract(self, rows: Block, some: slice, columns: slice, out: Array) -> Array:
+        values = rows.matrix[_as_slice(rows.positions[some]), columns]
+        with np.errstate(over="ignore", invalid="ignore"):
+            return np.subtract(
+                values, self._centre[columns], out, dtype=np.result_type(out, values, self._centre)
+            )
+
+    def _codes(self, rows: Block) -> Array:
+        return np.ascontiguousarray(rows.matrix[rows.positions, self._metric.n_numbers :].T, np.int32)
 
     def read(self, queries: Block) -> Centred:
         """Queries that are among the points need not be centred again."""
-        held = self._block.positions
-        if queries.matrix is self._block.matrix:
-            places = np.searchsorted(held, queries.positions).clip(max=len(held) - 1)
-            if np.array_equal(held[places], queries.positions):
-                is_run = (np.diff(places) == 1).all()
-                return self.points.part(slice(places[0], places[-1] + 1) if is_run else places)
-        return self._centred(queries)
+        places = self._block.places_of(queries)
+        return self._centred(queries) if places is None else self.points.part(_as_slice(places))
+
+    def _products(self, queries: Centred, some: slice) -> Array:
+        left, right, run = queries.numbers, self.points.numbers[some], self._run
+        if not isinstance(left, np.ndarray):
+            return (left @ right.T).toarray()
+        products = left[:, :run] @ right[:, :run].T
+        for start in range(run, left.shape[1], run):
+            products += left[:, start : start + run] @ right[:, start : start + run].T
+        return products
 
     def may_overflow(self, queries: Centred) -> bool:
         return not queries.norms.max() + self._largest + self._all_penalties < self._largest_norm
@@ -111,17 +121,17 @@ class Scorer:
 
     def scores(self, queries: Centred, some: slice, is_exact: bool) -> Array:
         """Against the points ``some``. Exact scores get a fraction that orders ties by row number."""
-        points, half_norms = self.points.part(some), self._half_norms[some]
+        codes, half_norms = self.points.codes[:, some], self._half_norms[some]
         if is_exact:
-            half_norms = 0.5 * self._sign * points.norms + np.arange(len(half_norms)) * 2.0**-24
-        scores = _products(queries.numbers, points.numbers)
+            half_norms = 0.5 * self._sign * self.points.norms[some] + np.arange(len(half_norms)) * 2.0**-24
+        scores = self._products(queries, some)
         if self._sign > 0:
             np.subtract(half_norms, scores, out=scores)
         else:
             scores += half_norms
-        if len(points.codes):
-            unequal = np.zeros(scores.shape, np.min_scalar_type(len(points.codes)))
-            for own, others in zip(queries.codes, points.codes, strict=True):
+        if len(codes):
+            unequal = np.zeros(scores.shape, np.min_scalar_type(len(codes)))
+            for own, others in zip(queries.codes, codes, strict=True):
                 unequal += (own[:, None] != others).view(np.uint8)
             scores += unequal * self.dtype(0.5 * self._sign * self._metric.penalty)
         return scores
@@ -143,10 +153,44 @@ class Scorer:
         return np.nextafter(self._cast(0.5 * (np.minimum(radii, reaches) - own_parts)), np.inf)
 
 
-def _products(queries: Matrix, points: Matrix) -> Array:
-    if not isinstance(queries, np.ndarray):
-        return (queries @ points.T).toarray()
-    products = queries[:, :_RUN] @ points[:, :_RUN].T
-    for start in range(_RUN, queries.shape[1], _RUN):
-        products += queries[:, start : start + _RUN] @ points[:, start : start + _RUN].T
-    return products
+class GramScorer(Scorer):
+    """For a few wide rows that are their own queries: all their products at once, in float32.
+
+    Each pair is then multiplied only once, and the rows are never copied whole. A row's ``numbers`` here are
+    its products with every point.
+    """
+
+    def _read_points(self, threads: int) -> Centred:
+        rows, runs = self._block, slices(self._metric.n_numbers, self._run)
+        count, workers = len(rows.rows), min(threads, len(runs))
+        runs = slices(
+            self._metric.n_numbers, -(-self._metric.n_numbers // (-(-len(runs) // workers) * workers))
+        )
+        self._error += 2 * workers * float(np.finfo(self.dtype).eps)  # there may now be a few more runs
+
+        def add_up(worker: int) -> Array:
+            total, buffer = np.zeros((count, count), self.dtype), np.empty((count, runs[0].stop), self.dtype)
+            for run in runs[worker::workers]:
+                own = self._subtract(rows, slice(None), run, buffer[:, : run.stop - run.start])
+                with np.errstate(over="ignore", invalid="ignore"):
+                    total += own @ own.T
+            return total
+
+        with one_blas_thread(count * count * self._run), np.errstate(over="ignore", invalid="ignore"):
+            products = reduce(np.add, run_tasks(add_up, range(workers), threads))
+        return Centred(products, self._codes(rows), products.diagonal().astype(np.float64))
+
+    def _products(self, queries: Centred, some: slice) -> Array:
+        return queries.numbers[:, some].copy()
+
+
+def _centre_of(points: Block, metric: Metric) -> Matrix:
+    """Small norms make small errors. Sparse rows stay sparse around their centre."""
+    if isinstance(points.matrix, np.ndarray):
+        return middle_values(points.sample(_CENTRE_ROWS)[:, : metric.n_numbers])
+    return sparse_centre(as_csr(points.sample(_CENTRE_ROWS)))
+
+
+def _as_slice(places: Array) -> Array | slice:
+    """A slice where it can, which indexes without a copy."""
+    return slice(places[0], places[-1] + 1) if (np.diff(places) == 1).all() else places

@@ -6,11 +6,14 @@ from scipy import sparse
 from resample_fast._core.costs import SPARSE_ENTRIES_PER_TASK
 from resample_fast._core.matrices import as_csr, is_whole, row_norms
 from resample_fast._core.threads import run_tasks, shares, slices
+from resample_fast._core.types import SparseMatrix
 from resample_fast._index.base import Block, Settings, empty_lists
+from resample_fast._index.centres import moved, sparse_centre
 from resample_fast._write.sparse import as_kernel_csr
 from resample_fast.kernels.search.sparse import LARGEST_NORM, SparsePoints, search_sparse
-from resample_fast.kernels.values import WIDTH, NeighborLists
+from resample_fast.kernels.values import WIDTH, Csr, NeighborLists
 
+_CENTRE_ROWS = 9
 _EXACT_NORM = 2.0**50  # under it, sums of products of whole numbers are not rounded
 
 
@@ -20,22 +23,15 @@ class SparseIndex:
     def __init__(self, points: Block, settings: Settings) -> None:
         self.points, self._settings = points, settings
         matrix = as_csr(points.values())
-        per_lane = -(-matrix.shape[1] // WIDTH)
-        by_lane = matrix.indices % WIDTH * per_lane + matrix.indices // WIDTH
-        postings = sparse.csr_matrix(
-            (matrix.data, by_lane, matrix.indptr), (len(points.rows), WIDTH * per_lane)
-        )
-        norms = row_norms(matrix)
+        self._centre = sparse_centre(as_csr(points.sample(_CENTRE_ROWS)))
+        centred, postings = moved(matrix, self._centre), _postings(matrix)
+        norms = row_norms(centred)
         rounding = (matrix.shape[1] + 8) * 2.0**-50 if norms.max() < LARGEST_NORM else np.inf
         self._is_whole = norms.max() < _EXACT_NORM and is_whole(matrix)
         self._points = SparsePoints(
-            as_kernel_csr(matrix),
-            as_kernel_csr(postings.tocsc()),
-            norms,
-            points.rows,
-            settings.sign,
-            rounding,
-        )
+            as_kernel_csr(matrix), postings, postings if centred is matrix else _postings(centred), norms,
+            points.rows, settings.sign, rounding,
+        )  # fmt: skip
 
     def improve(
         self,
@@ -46,14 +42,15 @@ class SparseIndex:
     ) -> int:
         count, n_points, threads = len(queries.rows), len(self.points.rows), self._settings.threads
         matrix, points = as_csr(queries.values()), self._points
-        if self._is_whole and is_whole(matrix) and row_norms(matrix).max(initial=0) < _EXACT_NORM:
+        centred = moved(matrix, self._centre)
+        if self._is_whole and is_whole(matrix) and row_norms(centred).max(initial=0) < _EXACT_NORM:
             points = points._replace(rounding=0.0)
-        asked = as_kernel_csr(matrix)
+        asked = as_kernel_csr(matrix), as_kernel_csr(centred)
 
         def run(some: slice) -> None:
             best, sums = empty_lists(1, lists.rows.shape[1] + 2), np.empty((WIDTH, max(WIDTH, n_points)))
             search_sparse(
-                points, asked, queries.rows, lists, some.start, some.stop, np.empty(n_points), best, sums
+                points, *asked, queries.rows, lists, some.start, some.stop, np.empty(n_points), best, sums
             )
             self._settings.advance((some.stop - some.start) * n_points)
 
@@ -62,3 +59,10 @@ class SparseIndex:
         size = min(shares(count, n_points, threads)[0].stop, SPARSE_ENTRIES_PER_TASK // entries)
         run_tasks(run, slices(count, max(1, size)), threads)
         return count * n_points
+
+
+def _postings(matrix: SparseMatrix) -> Csr:
+    per_lane = -(-matrix.shape[1] // WIDTH)
+    columns = matrix.indices % WIDTH * per_lane + matrix.indices // WIDTH
+    by_lane = sparse.csr_matrix((matrix.data, columns, matrix.indptr), (matrix.shape[0], WIDTH * per_lane))
+    return as_kernel_csr(by_lane.tocsc())

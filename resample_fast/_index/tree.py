@@ -1,13 +1,15 @@
 """Drives the tree and tile kernels over one block of dense rows."""
 
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
 from resample_fast._core.costs import WORDS_PER_NEIGHBOR, WORDS_PER_SPLIT, WORDS_PER_TASK
 from resample_fast._core.threads import run_tasks, shares, slices
 from resample_fast._core.types import Array
-from resample_fast._index.base import Block, Settings, middle_values
+from resample_fast._index.base import Block, Settings
+from resample_fast._index.centres import middle_values
 from resample_fast._index.pairs import pair_distances
 from resample_fast.kernels.search.dense import search_dense
 from resample_fast.kernels.search.grid import enclose_children, make_words, pack_leaves
@@ -24,7 +26,34 @@ _SAMPLE = 32
 _COARSE_MOVE = 0.01
 _SHELL_RATIO = 4
 # The filter has failed if one pair in so many gets the exact distance, beyond a few for each neighbour.
-_FAILED_SHARE, _USUAL_PER_NEIGHBOR = 24, 12
+_FAILED_SHARE, _USUAL_PER_NEIGHBOR = 12, 12
+
+
+class _Shells(NamedTuple):
+    """Rows grouped by their distance from the middle, with a subtree for each group.
+
+    A split seldom sees a rare outlier, and a single one widens the grid of its whole leaf.
+    """
+
+    middle: Array
+    typical_distance: float
+    metric: Metric
+    present: Array  # the levels that hold points
+
+    def levels(self, rows: Block) -> Array:
+        origin = np.zeros_like(rows.positions)
+        distances = np.sqrt(pair_distances(rows.matrix, rows.positions, self.middle, origin, self.metric))
+        with np.errstate(over="ignore", divide="ignore"):
+            return (
+                (np.log(distances / self.typical_distance) / np.log(_SHELL_RATIO))
+                .clip(0, 30)
+                .astype(np.uint8)
+            )
+
+    def roots(self, queries: Block) -> Array:
+        """The node of each query's own shell in the `_chain`, or of the next one inside."""
+        places = (np.searchsorted(self.present, self.levels(queries), "right") - 1).clip(min=0)
+        return np.minimum(2 * places + 1, 2 * len(self.present) - 2)
 
 
 class TreeIndex:
@@ -33,9 +62,12 @@ class TreeIndex:
         self._matrix = as_floats(points.matrix)
         self._columns = points.matrix.shape[1]
         self._words = (metric.n_numbers + 1) // 2 + self._columns - metric.n_numbers
+        self._shells: _Shells | None = None
         self._build([points.positions])
-        if len(shells := self._shells()) > 1:
-            self._build(shells)
+        if shells := self._find_shells():
+            levels = shells.levels(points)
+            self._shells = shells._replace(present=np.flatnonzero(np.bincount(levels)))
+            self._build([points.positions[levels == level] for level in self._shells.present])
 
     def _build(self, shells: list[Array]) -> None:
         order = np.concatenate(shells, dtype=np.int64)
@@ -43,27 +75,22 @@ class TreeIndex:
         self._depth = int(nodes["depth"].max()) + 1
         self._tree = self._pack(nodes, order)
 
-    def _shells(self) -> list[Array]:
-        """The rows by their distance from the middle, if outliers have made many leaves' grids too coarse.
-
-        A split seldom sees a rare outlier, and a single one widens the grid of its whole leaf.
-        """
+    def _find_shells(self) -> "_Shells | None":
+        """None unless outliers have made the grids of many leaves too coarse."""
         points, n_numbers = self.points, self._metric.n_numbers
         if len(points.rows) * min(self._settings.queries, len(points.rows)) < LARGEST_LEAF**2 // 16:
-            return []
+            return None
         sample = points.sample(_SAMPLE)
         middle = middle_values(sample)
         with np.errstate(over="ignore"):
-            typical = np.median(np.square(sample - middle, dtype=float)[:, :n_numbers].sum(axis=1)) ** 0.5
+            typical = middle_values(np.square(sample - middle, dtype=float)[:, :n_numbers].sum(axis=1)) ** 0.5
+        if not 0 < typical < np.inf:
+            return None
         scales = self._tree.nodes["scale"][self._leaves]
         is_coarse = (scales > 0) & (scales * _COARSE_MOVE * typical < n_numbers**0.5)
-        if not 0 < typical < np.inf or self._sizes[is_coarse].sum() < len(points.rows) // 20:
-            return []
-        origin, metric = np.zeros_like(points.positions), Metric(n_numbers)
-        norms = pair_distances(points.matrix, points.positions, middle[None], origin, metric)
-        with np.errstate(over="ignore", divide="ignore"):
-            levels = (np.log(norms**0.5 / typical) / np.log(_SHELL_RATIO)).clip(0, 30).astype(np.uint8)
-        return [points.positions[levels == level] for level in np.flatnonzero(np.bincount(levels))]
+        if self._sizes[is_coarse].sum() < len(points.rows) // 20:
+            return None
+        return _Shells(middle[None], float(typical), Metric(n_numbers), np.empty(0))
 
     def _grow(self, order: Array, nodes: Array) -> Array:
         """Split the leaves of ``nodes``. Returns all nodes, some of them unused, and permutes ``order``."""
@@ -126,7 +153,8 @@ class TreeIndex:
             return self._per_position(np.arange(count))[self._tree.positions], self._leaves.repeat(
                 self._sizes
             )
-        homes, matrix = np.empty(count, np.int64), as_floats(queries.matrix)
+        homes = self._shells.roots(queries) if self._shells else np.zeros(count, np.int64)
+        matrix = as_floats(queries.matrix)
         run_tasks(
             lambda some: find_leaves(nodes, matrix, queries.positions[some], homes[some]),
             shares(count, 4 * self._depth, threads),
@@ -176,7 +204,7 @@ class TreeIndex:
 
 
 def _chain(sizes: list[int]) -> Array:
-    """Nodes whose leaves are runs of these sizes. Each split sends every query left, to the earlier run."""
+    """Nodes whose leaves are runs of these sizes. Run i is node 2 i + 1, and the last is the last node."""
     nodes, start = np.zeros(2 * len(sizes) - 1, NODE), 0
     nodes["stop"] = sum(sizes)
     for depth, size in enumerate(sizes[:-1], 1):

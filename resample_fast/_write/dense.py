@@ -68,6 +68,12 @@ def build_rows(X: Array, recipe: Recipe, out: Array, n_numbers: int) -> None:
         from resample_fast.kernels.write.interpolate import interpolate_rows
 
         interpolate_rows(frozen(for_kernel(X)), how, for_kernel(out))
+    elif X.dtype == out.dtype == np.float16 and (
+        how := kernel_interpolation(recipe, np.dtype(np.uint16), False, X[:1].size, "write.halves")
+    ):
+        from resample_fast.kernels.write.halves import interpolate_halves
+
+        interpolate_halves(frozen(X.view(np.uint16)), how, out.view(np.uint16))
     elif recipe.on_numbers:
         for some, part in in_cache_sized_pieces(recipe, n_numbers):
             out[some, :n_numbers] = new_numbers(part, lambda rows: X[as_index(rows), :n_numbers], out.dtype)

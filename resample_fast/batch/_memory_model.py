@@ -32,6 +32,11 @@ def _most_neighbors(step: Estimator) -> int:
     return max([_USUAL_NEIGHBORS, *(int(count) for count in counts if isinstance(count, Integral))])
 
 
+def _is_cosine(step: Estimator) -> bool:
+    holders = [step, *(getattr(step, name) for name in needs_of(step).neighbor_parameters)]
+    return any(getattr(holder, "metric", None) == "cosine" for holder in holders)
+
+
 class MemoryModel:
     """Of one sampler, on a table of so many feature ``columns``.
 
@@ -49,7 +54,8 @@ class MemoryModel:
     @property
     def block_row_bytes(self) -> int:
         """For each row of a block: up to three indexes and their float64 rows, and the queries' lists."""
-        return 3 * (10 * self._columns + 56) + 64 * (self._neighbors + 1)
+        per_value = 12 + (11 if any(map(_is_cosine, self._steps)) else 0)  # which copies the rows again
+        return 3 * (per_value * self._columns + 56) + 64 * (self._neighbors + 1)
 
     def _sizes(self, labels: Labels, kind: str) -> ClassSizes:
         first = self._steps[0]

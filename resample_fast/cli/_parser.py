@@ -8,7 +8,7 @@ import sys
 from typing import Any, NoReturn
 
 from resample_fast import __version__
-from resample_fast._core.routes import ROUTES
+from resample_fast._core.routes import DISTANCES, ROUTES
 from resample_fast.cli._methods import METHODS
 
 PROGRAM = "resample-fast"
@@ -86,6 +86,7 @@ def _add_resample(command: argparse.ArgumentParser) -> None:
     add("--memory-limit", metavar="SIZE", help="such as 1GB (default: half of the free memory)")
     add("--provenance", action="store_true", help="add columns that say where each row comes from")
     add("--shuffle", action="store_true", help="write the rows in a random order")
+    add("--metric", choices=DISTANCES, help="how rows are compared (default: euclidean)")
     add("--search", choices=ROUTES, help="how neighbours are found (default: exact)")
     add("--scheduler", metavar="ADDRESS", help="run the searches on this Dask cluster")
 

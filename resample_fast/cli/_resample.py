@@ -13,7 +13,7 @@ _SAME_NAMES = (
 
 
 def run(options: Namespace) -> None:
-    flags = {"sampling_strategy": options.strategy, "search": options.search}
+    flags = {"sampling_strategy": options.strategy, "metric": options.metric, "search": options.search}
     parameters = dict(options.param) | {name: value for name, value in flags.items() if value is not None}
     seed = parameters.get("random_state", options.seed)
     sampler = make_sampler(options.method, parameters, seed)

@@ -58,9 +58,8 @@ def _search_pair(
     index = index_block(
         _block(points, as_array(rows), dtype), metric, replace(settings, queries=len(wanting))
     )
-    lists = NeighborLists(
-        *(np.array(table) for table in chain.lists)
-    )  # a task may be run again on its inputs
+    # A copy, since a task may be run again on its inputs.
+    lists = NeighborLists(*(np.array(table) for table in chain.lists))
     scored = improve_some(index, _block(queries, chain.rows, dtype), lists, chain.goals, nearby_only, wanting)
     return chain._replace(lists=lists, scored=chain.scored + scored)
 
@@ -90,7 +89,7 @@ class ClusterIndex:
     ) -> None:
         self._cluster, self._points, self._settings, self._task_rows = cluster, points, settings, task_rows
         self.points = None if isinstance(points.matrix, Partitions) else points
-        on_worker = Settings(farthest=settings.farthest, route=settings.route)
+        on_worker = Settings(farthest=settings.farthest, route=settings.route, cosine=settings.cosine)
         self._how = {"metric": metric, "settings": on_worker, "dtype": dtype}
 
     def _matrix(self, block: Block) -> Delayed:

@@ -194,7 +194,7 @@ class Dataset:
             found = self._voters_for(using, len(queries)).exact(queries, k)
         else:
             found = self._search(using).nearest(queries, points, k, include_self)
-        return Neighbors(found.rows, found.distances)
+        return Neighbors(found.rows, self._search(using).squared(found.distances))
 
     def same_class_neighbors(
         self, group: Group, k: int, rows: ArrayLike | None = None, *, using: Estimator = None
@@ -203,7 +203,7 @@ class Dataset:
         check_enough("k", k, group.size - 1, str(group), group.size)
         queries = group.rows if rows is None else self._checked(rows)
         found = self._search(using).nearest(queries, group.rows, k)
-        return Neighbors(found.rows, found.distances)
+        return Neighbors(found.rows, self._search(using).squared(found.distances))
 
     def other_class_neighbors(
         self, group: Group, k: int, rows: ArrayLike | None = None, *, using: Estimator = None
@@ -251,11 +251,17 @@ class Dataset:
         check_enough("k", k, available, "The set to choose from", len(points))
 
     def _our_search(self, options: Estimator = None) -> Search:
-        """With the ``n_jobs``, ``search`` and ``verbose`` of ``options``, or else of the sampler."""
+        """With the search options of ``options``, or else of the sampler."""
         options = self._sampler if options is None else options
         title = type(self._sampler).__name__ if getattr(options, "verbose", False) else ""
         threads = thread_count(getattr(options, "n_jobs", None))
-        return Search(self._source, threads, title, getattr(options, "search", "exact"))
+        return Search(
+            self._source,
+            threads,
+            title,
+            getattr(options, "search", "exact"),
+            getattr(options, "metric", "euclidean"),
+        )
 
     def _search(self, using: Estimator = None) -> Search | ForeignSearch:
         return self._our_search(using) if is_our_search(using) else ForeignSearch(self._source, using)

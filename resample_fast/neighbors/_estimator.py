@@ -1,7 +1,7 @@
 """The public estimator."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from scipy import sparse
@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from resample_fast._core.docs import shared_entries
 from resample_fast._core.matrices import as_dense
 from resample_fast._core.params import SEARCH_RULES, check_params, integer, one_of
-from resample_fast._core.routes import Route
+from resample_fast._core.routes import DISTANCES, Distance, Route
 from resample_fast._core.saving import VersionedEstimator
 from resample_fast._core.threads import thread_count
 from resample_fast._core.types import Array, Container
@@ -23,7 +23,7 @@ from resample_fast.neighbors._search import Search
 
 @shared_entries
 class NearestNeighbors(VersionedEstimator):
-    """Exact Euclidean nearest neighbours, of dense or sparse rows.
+    """Exact nearest neighbours, of dense or sparse rows.
 
     Neighbours come nearest first, and then by lowest row number, at any thread count and on any CPU.
 
@@ -31,9 +31,10 @@ class NearestNeighbors(VersionedEstimator):
     ----------
     n_neighbors : int, default=5
         How many neighbours a query gets unless it says otherwise.
-    metric : {{"euclidean", "precomputed"}}, default="euclidean"
-        With "precomputed", X holds the distances to the fitted rows.
-    {search_options}
+    metric : {{"euclidean", "cosine", "precomputed"}}, default="euclidean"
+        The cosine distance is 1 less the cosine. A row of zeros is at 1 from every other row, and at 0 from
+        another row of zeros. With "precomputed", X holds the distances to the fitted rows.
+    {options_without_metric}
 
     Attributes
     ----------
@@ -53,15 +54,15 @@ class NearestNeighbors(VersionedEstimator):
 
     _parameter_rules = {
         "n_neighbors": integer(1),
-        "metric": one_of("euclidean", "precomputed"),
         **SEARCH_RULES,
+        "metric": one_of(*DISTANCES, "precomputed"),
     }
 
     def __init__(
         self,
         n_neighbors: int = 5,
         *,
-        metric: str = "euclidean",
+        metric: Distance | Literal["precomputed"] = "euclidean",
         n_jobs: int | None = None,
         search: Route = "exact",
         verbose: bool = False,
@@ -91,7 +92,8 @@ class NearestNeighbors(VersionedEstimator):
     def _index(self) -> tuple[Search, Index]:
         if "_indexed" not in vars(self):
             title = type(self).__name__ if self.verbose else ""
-            search = Search(self._rows, thread_count(self.n_jobs), title, self.search)
+            assert self.metric != "precomputed"
+            search = Search(self._rows, thread_count(self.n_jobs), title, self.search, self.metric)
             self._indexed = search, search.index(self._rows.everything, NO_ROW)
         return self._indexed
 
@@ -158,7 +160,7 @@ class NearestNeighbors(VersionedEstimator):
             lists = empty_lists(queries.n_rows, k)
             with search.progress(queries.n_rows * self.n_samples_fit_):
                 index.improve(queries.block(queries.everything, search.threads).without_row_numbers(), lists)
-        return np.sqrt(lists.distances, out=lists.distances), lists.rows
+        return np.sqrt(search.squared(lists.distances), out=lists.distances), lists.rows
 
     def kneighbors_graph(
         self, X: Container | None = None, n_neighbors: int | None = None, mode: str = "connectivity"

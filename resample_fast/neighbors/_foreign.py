@@ -19,6 +19,9 @@ class ForeignSearch:
     def chunks(self, count: int) -> list[slice]:
         return slices(count, count)
 
+    def squared(self, ranked: Array) -> Array:
+        return ranked
+
     def matrix(self, rows: RowSet) -> Matrix:
         return self.source.matrix(rows, one_hot_sparse=True)
 

@@ -6,7 +6,7 @@ from typing import Any
 from sklearn.base import clone
 
 from resample_fast._core.params import NEIGHBORS
-from resample_fast._core.routes import Route
+from resample_fast._core.routes import Distance, Route
 from resample_fast._core.types import Estimator, NeighborsLike
 from resample_fast.neighbors._estimator import NearestNeighbors
 
@@ -14,26 +14,32 @@ from resample_fast.neighbors._estimator import NearestNeighbors
 def is_our_search(neighbors: object) -> bool:
     """Whether a neighbours parameter leaves the search to us, as all but another library's object do."""
     if type(neighbors) is NearestNeighbors:
-        return neighbors.metric == "euclidean"
+        return neighbors.metric != "precomputed"
     return not hasattr(neighbors, "kneighbors")
 
 
 class SearchingMixin:
-    """Hands a sampler's ``n_jobs``, ``search`` and ``verbose`` on to its helpers."""
+    """Hands a sampler's ``metric``, ``n_jobs``, ``search`` and ``verbose`` on to its helpers."""
 
     # Defaults for subclasses whose constructors were written for imbalanced-learn.
+    metric: Distance = "euclidean"
     n_jobs: int | None = None
     search: Route = "exact"
     verbose = False
 
     def _search_options(self) -> dict[str, Any]:
-        return {"n_jobs": self.n_jobs, "search": self.search, "verbose": self.verbose}
+        return {"metric": self.metric, "n_jobs": self.n_jobs, "search": self.search, "verbose": self.verbose}
 
     def _neighbors(self, name: str, value: NeighborsLike, own_row: int = 1) -> Estimator:
         """The estimator for a neighbours parameter."""
         estimator = check_neighbors_object(name, value, own_row)
         if type(estimator) is NearestNeighbors:
             return self._pass_options(estimator)
+        if self.metric != "euclidean" and getattr(estimator, "metric", None) != self.metric:
+            raise ValueError(
+                f"metric={self.metric!r} does not apply to {name}={estimator!r}, which has its own metric: "
+                "give a number of neighbours, or set that object's metric."
+            )
         if self.n_jobs is not None and "n_jobs" in estimator.get_params(deep=False):
             estimator.set_params(n_jobs=self.n_jobs)
         return estimator

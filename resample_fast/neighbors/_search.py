@@ -6,22 +6,31 @@ from typing import Any
 
 import numpy as np
 
-from resample_fast._core.routes import Route
+from resample_fast._core.routes import Distance, Route
 from resample_fast._core.threads import slices
 from resample_fast._core.types import Array
 from resample_fast._data.row_sources import RowSource
 from resample_fast._index.base import Block, Index, Settings, empty_lists, part_of
+from resample_fast._index.cosine import UnitSpace
 from resample_fast._index.pairs import pair_distances
 from resample_fast._plan.row_sets import RowSet, as_array
-from resample_fast.kernels.values import NeighborLists
+from resample_fast.kernels.values import Metric, NeighborLists
 
 
 class Search:
     """Exact search among the rows of a source. Distances are squared; row sets of points ascend."""
 
-    def __init__(self, source: RowSource, threads: int = 1, title: str = "", route: Route = "exact") -> None:
+    def __init__(
+        self,
+        source: RowSource,
+        threads: int = 1,
+        title: str = "",
+        route: Route = "exact",
+        metric: Distance = "euclidean",
+    ) -> None:
         """With a ``title``, each search shows a progress bar."""
         self.source, self.threads, self.route, self._title = source, threads, route, title
+        self._cosine = metric == "cosine"
         self._bar: Any = None
 
     def _advance(self, pairs: int) -> None:
@@ -47,11 +56,20 @@ class Search:
 
     def index(self, points: RowSet, queries: int, farthest: bool = False) -> Index:
         """An index of ``points``, fit for about so many queries."""
-        return self.source.index(points, Settings(self.threads, farthest, self.route, queries, self._advance))
+        return self.source.index(
+            points, Settings(self.threads, farthest, self.route, queries, self._advance, self._cosine)
+        )
 
     def chunks(self, count: int) -> list[slice]:
         """Cuts ``count`` queries into as many as memory allows at once."""
         return slices(count, self.source.block_rows or count)
+
+    def squared(self, ranked: Array) -> Array:
+        """The squares of the metric's own distances, from the values in lists, which only rank alike."""
+        if not self._cosine:
+            return ranked
+        metric = self.source.metric
+        return np.square(ranked / (2 if metric.n_numbers else metric.penalty * self.source.n_columns))
 
     def block(self, queries: RowSet, index: Index) -> Block:
         held = index.points
@@ -79,12 +97,17 @@ class Search:
         return self.lists(queries, self.index(points, len(queries)), len(points), k, include_self)
 
     def farthest(self, queries: RowSet, points: RowSet, k: int) -> Array:
-        """The k largest distances to ``points``, ascending."""
+        """The k largest `squared` distances to ``points``, ascending."""
         index = self.index(points, len(queries), farthest=True)
-        return -self.lists(queries, index, len(points), k, include_self=True).distances[:, ::-1]
+        return self.squared(-self.lists(queries, index, len(points), k, include_self=True).distances[:, ::-1])
 
     def between(self, rows: RowSet, others: RowSet) -> Array:
         """Every distance between two small sets."""
         a, b = self.source.block(rows), self.source.block(others)
+        metric = self.source.metric
+        if self._cosine and metric.n_numbers:
+            space = UnitSpace(b, metric)
+            a, b = space.block(a), space.block(b)
+            metric = Metric(b.matrix.shape[1])
         left, right = a.positions.repeat(len(others)), np.tile(b.positions, len(rows))
-        return pair_distances(a.matrix, left, b.matrix, right, self.source.metric).reshape(len(rows), -1)
+        return pair_distances(a.matrix, left, b.matrix, right, metric).reshape(len(rows), -1)

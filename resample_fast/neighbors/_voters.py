@@ -7,13 +7,14 @@ import numpy as np
 from resample_fast._core.costs import SHORTCUT_WORDS, SHORTCUT_WORDS_PER_NEIGHBOR
 from resample_fast._core.types import Array
 from resample_fast._data.labels import Labels, find_rows
-from resample_fast._index.base import NO_ROW, Index, empty_lists, part_of
+from resample_fast._index.base import NEARBY_ROWS, NO_ROW, Index, empty_lists, part_of
 from resample_fast._plan.row_sets import RowSet
 from resample_fast.kernels.values import NeighborLists
 from resample_fast.neighbors._foreign import ForeignSearch
 from resample_fast.neighbors._search import Search
 
 _PROBED = 32
+_MANY_CLASSES = 8
 
 
 class Voters:
@@ -25,6 +26,7 @@ class Voters:
         self._search, self._labels, self._queries, self._alive = search, labels, queries, alive
         self.rows: RowSet = search.source.everything if alive is None else np.flatnonzero(alive)
         self._shortcut_pays: dict[int, bool] = {}
+        self._tables: dict[int, Array] = {}  # by k, every row's neighbours
 
     @cached_property
     def _everyone(self) -> Index:
@@ -47,10 +49,24 @@ class Voters:
         that would make up that number. That stays true whichever other rows are removed.
         """
         if code not in self._shortcut_pays:
-            self._shortcut_pays[code] = self._probe(queries, code, k, at_least)
+            self._shortcut_pays[code] = not self._is_one_of_many(code) and self._probe(
+                queries, code, k, at_least
+            )
         if self._shortcut_pays[code]:
             return self.by_shortcut(queries, code, k, at_least)
+        if self._is_one_of_many(code):
+            if k not in self._tables:
+                self._tables[k] = self.exact(self.rows, k).rows
+            return self._tables[k][queries if self._alive is None else np.searchsorted(self.rows, queries)]
         return self.exact(queries, k).rows
+
+    def _is_one_of_many(self, code: int) -> bool:
+        """If so, one search of all rows beats one for each class, whose few queries lie scattered."""
+        counts = self._labels.counts
+        is_small = _MANY_CLASSES * counts < len(self._labels)
+        most_rows = 3 * len(self.rows) / 4
+        are_most = min(self._queries, counts[is_small].sum()) > most_rows
+        return bool(is_small[code] and are_most and self._search.source.in_memory)
 
     def _probe(self, queries: Array, code: int, k: int, at_least: int) -> bool:
         """Try `by_shortcut` on a sample, and return whether it saves more than it costs."""
@@ -63,7 +79,8 @@ class Voters:
             + k * SHORTCUT_WORDS_PER_NEIGHBOR
             + 100 * words * len(self.rows) / max(1, len(queries))
         )
-        if share * len(self.rows) * words < overhead:
+        overhead += min(len(self.rows), NEARBY_ROWS) * words / 2
+        if share * len(self.rows) * words < overhead or len(self.rows) < 2 * NEARBY_ROWS:
             return False
         sample = queries[:: max(1, len(queries) // _PROBED)]
         lists = empty_lists(len(sample), k)

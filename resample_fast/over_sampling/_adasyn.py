@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from resample_fast._core.docs import shared_entries
-from resample_fast._core.routes import Route
+from resample_fast._core.routes import Distance, Route
 from resample_fast._core.types import Array, Label, NeighborsLike, RandomStateLike, SamplingStrategy
 from resample_fast._plan.parts import Part
 from resample_fast.extend import Dataset, Group, other_class_share, share_out, smote
@@ -56,6 +56,7 @@ class ADASYN(BaseInterpolator):
         sampling_strategy: SamplingStrategy = "auto",
         random_state: RandomStateLike = None,
         n_neighbors: NeighborsLike | Literal["auto"] = 5,
+        metric: Distance = "euclidean",
         n_jobs: int | None = None,
         search: Route = "exact",
         verbose: bool = False,
@@ -63,6 +64,7 @@ class ADASYN(BaseInterpolator):
         super().__init__(sampling_strategy)
         self.random_state = random_state
         self.n_neighbors = n_neighbors
+        self.metric = metric
         self.n_jobs = n_jobs
         self.search = search
         self.verbose = verbose

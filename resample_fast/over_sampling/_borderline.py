@@ -10,7 +10,7 @@ from sklearn.base import clone
 from resample_fast._core.docs import shared_entries
 from resample_fast._core.needs import IN_MEMORY, LEAN, Needs
 from resample_fast._core.params import NEIGHBORS, NONE, has_methods, number, one_of
-from resample_fast._core.routes import Route
+from resample_fast._core.routes import Distance, Route
 from resample_fast._core.types import (
     Array,
     Estimator,
@@ -90,6 +90,7 @@ class BorderlineSMOTE(_BorderSMOTE):
         k_neighbors: NeighborsLike | Literal["auto"] = 5,
         m_neighbors: NeighborsLike = 10,
         kind: str = "borderline-1",
+        metric: Distance = "euclidean",
         n_jobs: int | None = None,
         search: Route = "exact",
         verbose: bool = False,
@@ -99,7 +100,7 @@ class BorderlineSMOTE(_BorderSMOTE):
         )
         self.m_neighbors = m_neighbors
         self.kind = kind
-        self.n_jobs, self.search, self.verbose = n_jobs, search, verbose
+        self.metric, self.n_jobs, self.search, self.verbose = metric, n_jobs, search, verbose
 
     def _validate_estimator(self) -> None:
         super()._validate_estimator()
@@ -189,6 +190,7 @@ class SVMSMOTE(_BorderSMOTE):
         m_neighbors: NeighborsLike = 10,
         svm_estimator: Estimator | None = None,
         out_step: float = 0.5,
+        metric: Distance = "euclidean",
         n_jobs: int | None = None,
         search: Route = "exact",
         verbose: bool = False,
@@ -199,7 +201,7 @@ class SVMSMOTE(_BorderSMOTE):
         self.m_neighbors = m_neighbors
         self.svm_estimator = svm_estimator
         self.out_step = out_step
-        self.n_jobs, self.search, self.verbose = n_jobs, search, verbose
+        self.metric, self.n_jobs, self.search, self.verbose = metric, n_jobs, search, verbose
 
     def _validate_estimator(self) -> None:
         from sklearn.svm import SVC

@@ -17,7 +17,7 @@ from resample_fast._core.docs import shared_entries
 from resample_fast._core.matrices import as_dense
 from resample_fast._core.needs import IN_MEMORY, Needs
 from resample_fast._core.params import COLUMNS, NONE, has_methods, one_of
-from resample_fast._core.routes import Route
+from resample_fast._core.routes import Distance, Route
 from resample_fast._core.types import (
     Array,
     ColumnList,
@@ -32,11 +32,11 @@ from resample_fast._data.columns import Column, Kind
 from resample_fast._data.containers import Data
 from resample_fast._data.containers.arrays import SparseData
 from resample_fast._data.feature_space import FeatureSpace, common_dtype
-from resample_fast._data.labels import Labels
 from resample_fast._data.roles import column_places
 from resample_fast._data.row_sources import DenseRows, RowSource
 from resample_fast._plan.drawn_parts import DrawnPart
 from resample_fast._plan.parts import Part
+from resample_fast._plan.row_sets import narrowed
 from resample_fast._plan.streams import shuffle
 from resample_fast.extend import Dataset, Group, repeat, smote, take_categories
 from resample_fast.kernels.values import Metric
@@ -44,6 +44,7 @@ from resample_fast.neighbors._options import is_our_search
 from resample_fast.neighbors._votes import commonest_places, first_drawn
 from resample_fast.over_sampling._random import deviations
 from resample_fast.over_sampling._smote import SMOTE
+from resample_fast.over_sampling._value_differences import ValueDifferences
 
 
 class CategoricalSMOTE(SMOTE):
@@ -142,6 +143,7 @@ class SMOTENC(CategoricalSMOTE):
         sampling_strategy: SamplingStrategy = "auto",
         random_state: RandomStateLike = None,
         k_neighbors: NeighborsLike | Literal["auto"] = 5,
+        metric: Distance = "euclidean",
         n_jobs: int | None = None,
         search: Route = "exact",
         verbose: bool = False,
@@ -151,7 +153,7 @@ class SMOTENC(CategoricalSMOTE):
         )
         self.categorical_features = categorical_features
         self.categorical_encoder = categorical_encoder
-        self.n_jobs, self.search, self.verbose = n_jobs, search, verbose
+        self.metric, self.n_jobs, self.search, self.verbose = metric, n_jobs, search, verbose
 
     @property
     def needs(self) -> Needs:
@@ -216,8 +218,11 @@ class SMOTENC(CategoricalSMOTE):
         assert isinstance(part, DrawnPart)
         generator, seeds = data.new_generator(), part.seed_places(slice(0, group.count))
         codes = as_dense(values[:, n_numbers:])
-        donors = [_elected(column.astype(np.int64), neighbors, seeds, generator) for column in codes.T]
-        return take_categories(data, part, group.rows[np.stack(donors, axis=1)])
+        rows = narrowed(group.rows)
+        donors = np.empty((group.count, data.n_categories), rows.dtype)
+        for column, levels in enumerate(codes.T):
+            donors[:, column] = rows[_elected(levels.astype(np.int64), neighbors, seeds, generator)]
+        return take_categories(data, part, donors)
 
 
 def _check_mixed(numbers: int, categories: int) -> None:
@@ -252,7 +257,8 @@ class SMOTEN(CategoricalSMOTE):
     """SMOTE for categories alone (Chawla et al., 2002).
 
     Rows are compared by the value difference metric. A new row has, in each column, the commonest level
-    among a random row and its neighbours.
+    among a random row and its neighbours. With ``metric="cosine"``, rows are compared by the angle between
+    their one-hot codes instead, which counts the columns that differ.
 
     Parameters
     ----------
@@ -288,6 +294,7 @@ class SMOTEN(CategoricalSMOTE):
         sampling_strategy: SamplingStrategy = "auto",
         random_state: RandomStateLike = None,
         k_neighbors: NeighborsLike | Literal["auto"] = 5,
+        metric: Distance = "euclidean",
         n_jobs: int | None = None,
         search: Route = "exact",
         verbose: bool = False,
@@ -296,7 +303,7 @@ class SMOTEN(CategoricalSMOTE):
             sampling_strategy=sampling_strategy, random_state=random_state, k_neighbors=k_neighbors
         )
         self.categorical_encoder = categorical_encoder
-        self.n_jobs, self.search, self.verbose = n_jobs, search, verbose
+        self.metric, self.n_jobs, self.search, self.verbose = metric, n_jobs, search, verbose
 
     def _default_encoder(self) -> Estimator:
         from sklearn.preprocessing import OrdinalEncoder
@@ -317,16 +324,24 @@ class SMOTEN(CategoricalSMOTE):
             raise ValueError(
                 "SMOTEN needs every column to be a category: use SMOTE or SMOTENC for this table."
             )
-        return super().plan(data)
+        codes = np.ascontiguousarray(data._source.take(range(data.n_rows)).T, np.int64)
+        self._work = codes, ValueDifferences(codes, data._labels)
+        try:
+            yield from super().plan(data)
+        finally:
+            del self._work  # it holds X's values, which a fitted sampler must not
 
     def make_rows(self, data: Dataset, group: Group) -> Part:
-        k, places = self._k(self.nn_k_, group), np.arange(group.size)
-        codes = np.ascontiguousarray(data._source.take(range(data.n_rows)).T, np.int64)
-        within = data._within(_value_differences(codes, data._labels, group.rows), group.rows)
+        k, places, (codes, differences) = self._k(self.nn_k_, group), np.arange(group.size), self._work
         if not is_our_search(self.nn_k_):
-            within = data._within(DenseRows(within._our_search().between(places, places)), group.rows)
+            source: RowSource = DenseRows(differences.between(group.rows, group.rows))
             self.nn_k_.set_params(metric="precomputed")
-        voters = group.rows[np.column_stack([places, within.neighbors(places, k, using=self.nn_k_).rows])]
+        elif self.nn_k_.metric == "cosine":
+            source = DenseRows(codes[:, group.rows].T, Metric(0, 1.0))
+        else:
+            source = differences.source(group.rows)
+        neighbors = data._within(source, group.rows).neighbors(places, k, using=self.nn_k_).rows
+        voters = group.rows[np.column_stack([places, neighbors])]
         donors = np.empty((group.size, len(codes)), np.int64)
         for column, levels in enumerate(codes):
             donors[:, column] = voters[places, commonest_places(levels[voters])]
@@ -337,15 +352,3 @@ class SMOTEN(CategoricalSMOTE):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True  # a missing value is a level like any other
         return tags
-
-
-def _value_differences(codes: Array, labels: Labels, members: Array) -> RowSource:
-    """These rows with each level replaced by its distribution over the classes."""
-    classes, shares = len(labels.classes), []
-    for levels in codes:
-        counts = np.bincount(levels * classes + labels.codes, minlength=(levels.max() + 1) * classes)
-        counts = counts.reshape(-1, classes)[levels[members]]
-        shares.append(counts / counts.sum(axis=1, keepdims=True))
-    if classes == 2:  # with two classes, one share is enough and the metric is Euclidean
-        return DenseRows(2 * np.column_stack([share[:, 0] for share in shares]))
-    return DenseRows(np.hstack(shares), Metric(len(codes) * classes, group=classes))

@@ -11,11 +11,12 @@ from sklearn.base import clone
 from resample_fast._core.docs import shared_entries
 from resample_fast._core.needs import IN_MEMORY
 from resample_fast._core.params import NONE, has_methods, integer, number, one_of
-from resample_fast._core.routes import Route
+from resample_fast._core.routes import Distance, Route
 from resample_fast._core.threads import run_tasks, slices
 from resample_fast._core.types import Array, Estimator, NeighborsLike, RandomStateLike, SamplingStrategy
 from resample_fast._plan.parts import Part
 from resample_fast.extend import Dataset, Group, smote
+from resample_fast.neighbors._search import Search
 from resample_fast.over_sampling._smote import BaseSMOTE
 
 _AUTO_OR_NUMBER = one_of("auto") | number(-math.inf)
@@ -80,6 +81,7 @@ class KMeansSMOTE(BaseSMOTE):
         kmeans_estimator: Estimator | int | None = None,
         cluster_balance_threshold: float | Literal["auto"] = "auto",
         density_exponent: float | Literal["auto"] = "auto",
+        metric: Distance = "euclidean",
         search: Route = "exact",
         verbose: bool = False,
     ) -> None:
@@ -89,7 +91,7 @@ class KMeansSMOTE(BaseSMOTE):
         self.kmeans_estimator = kmeans_estimator
         self.cluster_balance_threshold = cluster_balance_threshold
         self.density_exponent = density_exponent
-        self.n_jobs, self.search, self.verbose = n_jobs, search, verbose
+        self.metric, self.n_jobs, self.search, self.verbose = metric, n_jobs, search, verbose
 
     def _validate_estimator(self) -> None:
         from sklearn.cluster import MiniBatchKMeans
@@ -141,7 +143,8 @@ class KMeansSMOTE(BaseSMOTE):
         return sparsities / sparsities.sum()
 
     def _mean_distance(self, data: Dataset, members: Array) -> float:
-        search = data._within(data._source.subset(members), members)._our_search()
+        # The clusters are Euclidean whatever the metric, so their density is too.
+        search = Search(data._source.subset(members), self._threads())
 
         def from_some(some: slice) -> float:
             distances = np.sqrt(search.between(range(some.start, len(members)), range(some.start, some.stop)))

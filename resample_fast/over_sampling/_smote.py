@@ -6,7 +6,7 @@ from typing import Literal
 from resample_fast._core.docs import shared_entries
 from resample_fast._core.needs import LEAN, Needs
 from resample_fast._core.params import NEIGHBORS, SEARCH_RULES, one_of
-from resample_fast._core.routes import Route
+from resample_fast._core.routes import Distance, Route
 from resample_fast._core.types import Array, Estimator, NeighborsLike, RandomStateLike, SamplingStrategy
 from resample_fast._plan.parts import Part
 from resample_fast.extend import Dataset, Group, smote
@@ -55,6 +55,7 @@ class BaseSMOTE(BaseInterpolator):
         sampling_strategy: SamplingStrategy = "auto",
         random_state: RandomStateLike = None,
         k_neighbors: NeighborsLike | Literal["auto"] = 5,
+        metric: Distance = "euclidean",
         n_jobs: int | None = None,
         search: Route = "exact",
         verbose: bool = False,
@@ -62,6 +63,7 @@ class BaseSMOTE(BaseInterpolator):
         super().__init__(sampling_strategy)
         self.random_state = random_state
         self.k_neighbors = k_neighbors
+        self.metric = metric
         self.n_jobs = n_jobs
         self.search = search
         self.verbose = verbose

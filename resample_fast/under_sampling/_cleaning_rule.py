@@ -6,7 +6,7 @@ from sklearn.base import clone
 from resample_fast._core.docs import shared_entries
 from resample_fast._core.needs import IN_MEMORY
 from resample_fast._core.params import NEIGHBORS, NONE, SEARCH_RULES, has_methods, number
-from resample_fast._core.routes import Route
+from resample_fast._core.routes import Distance, Route
 from resample_fast._core.types import Estimator, NeighborsLike, SamplingStrategy
 from resample_fast._plan.parts import Part
 from resample_fast.base._inspect import make_plan
@@ -67,6 +67,7 @@ class NeighbourhoodCleaningRule(SearchingMixin, BaseCleaningSampler):
         edited_nearest_neighbours: Estimator | None = None,
         n_neighbors: NeighborsLike = 3,
         threshold_cleaning: float = 0.5,
+        metric: Distance = "euclidean",
         n_jobs: int | None = None,
         search: Route = "exact",
         verbose: bool = False,
@@ -75,7 +76,7 @@ class NeighbourhoodCleaningRule(SearchingMixin, BaseCleaningSampler):
         self.edited_nearest_neighbours = edited_nearest_neighbours
         self.n_neighbors = n_neighbors
         self.threshold_cleaning = threshold_cleaning
-        self.n_jobs, self.search, self.verbose = n_jobs, search, verbose
+        self.metric, self.n_jobs, self.search, self.verbose = metric, n_jobs, search, verbose
 
     def _validate_estimator(self) -> None:
         self.nn_ = self._neighbors("n_neighbors", self.n_neighbors)

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from resample_fast._core.docs import shared_entries
 from resample_fast._core.needs import IN_MEMORY
 from resample_fast._core.params import NONE, RANDOM_STATE, SEARCH_RULES, has_methods, one_of
-from resample_fast._core.routes import Route
+from resample_fast._core.routes import Distance, Route
 from resample_fast._core.types import Array, Estimator, RandomStateLike, SamplingStrategy
 from resample_fast._plan.parts import Part
 from resample_fast.extend import Dataset, Group, from_values
@@ -64,6 +64,7 @@ class ClusterCentroids(SearchingMixin, BaseUnderSampler):
         random_state: RandomStateLike = None,
         estimator: Estimator | None = None,
         voting: str = "auto",
+        metric: Distance = "euclidean",
         n_jobs: int | None = None,
         search: Route = "exact",
         verbose: bool = False,
@@ -72,7 +73,7 @@ class ClusterCentroids(SearchingMixin, BaseUnderSampler):
         self.random_state = random_state
         self.estimator = estimator
         self.voting = voting
-        self.n_jobs, self.search, self.verbose = n_jobs, search, verbose
+        self.metric, self.n_jobs, self.search, self.verbose = metric, n_jobs, search, verbose
 
     def _validate_estimator(self) -> None:
         from sklearn.cluster import KMeans

@@ -10,7 +10,7 @@ from sklearn.base import clone
 from resample_fast._core.docs import shared_entries
 from resample_fast._core.needs import IN_MEMORY
 from resample_fast._core.params import NEIGHBORS, NONE, RANDOM_STATE, SEARCH_RULES, integer
-from resample_fast._core.routes import Route
+from resample_fast._core.routes import Distance, Route
 from resample_fast._core.types import Array, Estimator, NeighborsLike, RandomStateLike, SamplingStrategy
 from resample_fast._data.labels import Labels
 from resample_fast._plan.parts import Part
@@ -42,6 +42,7 @@ class _BaseCondensed(SearchingMixin, BaseCleaningSampler):
         random_state: RandomStateLike = None,
         n_neighbors: NeighborsLike | None = None,
         n_seeds_S: int = 1,
+        metric: Distance = "euclidean",
         n_jobs: int | None = None,
         search: Route = "exact",
         verbose: bool = False,
@@ -50,7 +51,7 @@ class _BaseCondensed(SearchingMixin, BaseCleaningSampler):
         self.random_state = random_state
         self.n_neighbors = n_neighbors
         self.n_seeds_S = n_seeds_S
-        self.n_jobs, self.search, self.verbose = n_jobs, search, verbose
+        self.metric, self.n_jobs, self.search, self.verbose = metric, n_jobs, search, verbose
 
     @abstractmethod
     def _choose(self, data: Dataset, store: Array, candidates: Array) -> tuple[Array, Array]:
@@ -66,7 +67,7 @@ class _BaseCondensed(SearchingMixin, BaseCleaningSampler):
             classifier = clone(self.n_neighbors)
         else:
             classifier = KNeighborsClassifier(
-                self._voting().n_neighbors, algorithm="brute", n_jobs=self.n_jobs
+                self._voting().n_neighbors, algorithm="brute", metric=self.metric, n_jobs=self.n_jobs
             )
         return classifier.fit(data.matrix(store), data._labels.for_estimators(store))
 

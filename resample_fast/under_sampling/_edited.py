@@ -8,7 +8,7 @@ import numpy as np
 from resample_fast._core.docs import shared_entries
 from resample_fast._core.needs import LEAN
 from resample_fast._core.params import BOOLEAN, NEIGHBORS, SEARCH_RULES, integer, one_of
-from resample_fast._core.routes import Route
+from resample_fast._core.routes import Distance, Route
 from resample_fast._core.types import Array, NeighborsLike, SamplingStrategy
 from resample_fast._plan.parts import Part
 from resample_fast.extend import Dataset, Group
@@ -48,6 +48,7 @@ class _BaseEdited(SearchingMixin, BaseCleaningSampler):
         sampling_strategy: SamplingStrategy = "auto",
         n_neighbors: NeighborsLike = 3,
         kind_sel: str = "all",
+        metric: Distance = "euclidean",
         n_jobs: int | None = None,
         search: Route = "exact",
         verbose: bool = False,
@@ -55,7 +56,7 @@ class _BaseEdited(SearchingMixin, BaseCleaningSampler):
         super().__init__(sampling_strategy)
         self.n_neighbors = n_neighbors
         self.kind_sel = kind_sel
-        self.n_jobs, self.search, self.verbose = n_jobs, search, verbose
+        self.metric, self.n_jobs, self.search, self.verbose = metric, n_jobs, search, verbose
 
     def _validate_estimator(self) -> None:
         self.nn_ = self._neighbors("n_neighbors", self.n_neighbors)
@@ -186,13 +187,14 @@ class RepeatedEditedNearestNeighbours(_EditedInRounds):
         n_neighbors: NeighborsLike = 3,
         max_iter: int = 100,
         kind_sel: str = "all",
+        metric: Distance = "euclidean",
         n_jobs: int | None = None,
         search: Route = "exact",
         verbose: bool = False,
     ) -> None:
         super().__init__(sampling_strategy=sampling_strategy, n_neighbors=n_neighbors, kind_sel=kind_sel)
         self.max_iter = max_iter
-        self.n_jobs, self.search, self.verbose = n_jobs, search, verbose
+        self.metric, self.n_jobs, self.search, self.verbose = metric, n_jobs, search, verbose
 
     def plan(self, data: Dataset) -> list[Part]:
         k = self._k(data)
@@ -238,13 +240,14 @@ class AllKNN(_EditedInRounds):
         n_neighbors: NeighborsLike = 3,
         kind_sel: str = "all",
         allow_minority: bool = False,
+        metric: Distance = "euclidean",
         n_jobs: int | None = None,
         search: Route = "exact",
         verbose: bool = False,
     ) -> None:
         super().__init__(sampling_strategy=sampling_strategy, n_neighbors=n_neighbors, kind_sel=kind_sel)
         self.allow_minority = allow_minority
-        self.n_jobs, self.search, self.verbose = n_jobs, search, verbose
+        self.metric, self.n_jobs, self.search, self.verbose = metric, n_jobs, search, verbose
 
     def plan(self, data: Dataset) -> list[Part]:
         floor = 1 if self.allow_minority else data.minority.size

@@ -8,7 +8,7 @@ import numpy as np
 from resample_fast._core.docs import shared_entries
 from resample_fast._core.needs import LEAN
 from resample_fast._core.params import NEIGHBORS, SEARCH_RULES, integer
-from resample_fast._core.routes import Route
+from resample_fast._core.routes import Distance, Route
 from resample_fast._core.types import Array, NeighborsLike, SamplingStrategy
 from resample_fast.exceptions import ResamplingWarning
 from resample_fast.extend import Dataset, Group
@@ -61,6 +61,7 @@ class NearMiss(SearchingMixin, BaseUnderSampler):
         version: int = 1,
         n_neighbors: NeighborsLike = 3,
         n_neighbors_ver3: NeighborsLike = 3,
+        metric: Distance = "euclidean",
         n_jobs: int | None = None,
         search: Route = "exact",
         verbose: bool = False,
@@ -69,7 +70,7 @@ class NearMiss(SearchingMixin, BaseUnderSampler):
         self.version = version
         self.n_neighbors = n_neighbors
         self.n_neighbors_ver3 = n_neighbors_ver3
-        self.n_jobs, self.search, self.verbose = n_jobs, search, verbose
+        self.metric, self.n_jobs, self.search, self.verbose = metric, n_jobs, search, verbose
 
     def _validate_estimator(self) -> None:
         self.nn_ = self._neighbors("n_neighbors", self.n_neighbors, own_row=0)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from resample_fast._core.docs import shared_entries
 from resample_fast._core.needs import LEAN
 from resample_fast._core.params import SEARCH_RULES
-from resample_fast._core.routes import Route
+from resample_fast._core.routes import Distance, Route
 from resample_fast._core.types import Array, Label, SamplingStrategy
 from resample_fast._plan.parts import Part
 from resample_fast.extend import Dataset, Group, drop
@@ -59,12 +59,13 @@ class TomekLinks(SearchingMixin, BaseCleaningSampler):
         self,
         *,
         sampling_strategy: SamplingStrategy = "auto",
+        metric: Distance = "euclidean",
         n_jobs: int | None = None,
         search: Route = "exact",
         verbose: bool = False,
     ) -> None:
         super().__init__(sampling_strategy)
-        self.n_jobs, self.search, self.verbose = n_jobs, search, verbose
+        self.metric, self.n_jobs, self.search, self.verbose = metric, n_jobs, search, verbose
 
     @staticmethod
     def is_tomek(y: ArrayLike, nn_index: ArrayLike, class_type: Iterable[Label]) -> Array:

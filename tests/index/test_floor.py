@@ -40,10 +40,13 @@ BEYOND_PRODUCTS = {"unit one-hot", "huge code", "scales", "far clusters", "tight
 
 @pytest.mark.parametrize("case", sorted(set(HARD_CASES) - BEYOND_PRODUCTS))
 def test_products_measure_few_pairs(case, monkeypatch):
-    measured, measure = [], product.pair_distances
-    monkeypatch.setattr(
-        product, "pair_distances", lambda A, a, *rest: measured.append(len(a)) or measure(A, a, *rest)
-    )
+    measured, measure = [], product.offer_passing
+
+    def counting(queries, points, passing, *rest):
+        measured.append(passing.sum())
+        measure(queries, points, passing, *rest)
+
+    monkeypatch.setattr(product, "offer_passing", counting)
     X = HARD_CASES[case](np.random.default_rng(0), 3000, 30)
     block = Search(DenseRows(X)).source.block(range(3000))
     product.ProductIndex(block, Metric(30), Settings()).improve(block, empty_lists(3000, 5))

@@ -5,9 +5,11 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
+from resample_fast._data.labels import Labels
 from resample_fast._data.row_sources import DenseRows, SparseRows
 from resample_fast.kernels.values import Metric
 from resample_fast.neighbors._search import Search
+from resample_fast.over_sampling._value_differences import ValueDifferences
 from tests import naive
 from tests.sample_data import HARD_CASES
 
@@ -134,3 +136,16 @@ def test_sparse_ties_beside_a_dense_column(seed):
     check(X, int(rng.integers(1, 60)), route="sparse", D=D)
     farthest = Search(ROUTES["sparse"](X)).farthest(range(400), range(400), 3)
     assert_array_equal(farthest, np.sort(D, axis=1)[:, -3:])
+
+
+@pytest.mark.parametrize(("classes", "levels"), [(3, 4), (5, 3), (40, 6), (9, 500)])
+def test_value_differences_by_tables_and_by_the_tree(classes, levels):
+    rng = np.random.default_rng(classes)
+    codes, labels = rng.integers(levels, size=(3, 2400)), rng.integers(classes, size=2400)
+    rows, D = np.arange(0, 2400, 2), 0
+    for column in codes:
+        counts = np.array([np.bincount(labels[column == level], minlength=classes) for level in column[rows]])
+        shares = counts / counts.sum(axis=1, keepdims=True)
+        D = D + sum(np.abs(share[:, None] - share) for share in shares.T) ** 2
+    source = ValueDifferences(codes, Labels(np.arange(classes), labels)).source(rows)
+    check(rows, 5, rows=source, D=D)

@@ -23,6 +23,7 @@ OTHER_KERNELS = [
     "tests/samplers/test_same_rows.py",
     "tests/plan/test_plans.py",
     "tests/write",
+    "tests/neighbors/test_cosine.py",
 ]
 
 

@@ -107,3 +107,15 @@ def test_a_writer_equals_the_evaluator(writer, dtype, name):
 def test_the_evaluator_by_hand(dtype, steps, expected):
     X = np.array([[0, 7], [10, 8], [30, 9]], dtype)
     assert evaluate(X, Recipe(np.array([0]), steps), 1).tolist() == [expected]
+
+
+@pytest.mark.parametrize("shrinks", [False, True])
+def test_every_half_is_interpolated_as_the_evaluator_does(shrinks):
+    rng, halves = np.random.default_rng(0), np.arange(2**16, dtype=np.uint16).view(np.float16)
+    X = halves[np.isfinite(halves)].reshape(-1, 8)
+    source = np.arange(len(X)).repeat(4)
+    near = (source + rng.integers(-300, 300, len(source))).clip(0, len(X) - 1)
+    neighbor = np.where(rng.random(len(source)) < 0.5, near, rng.permutation(source))
+    steps = rng.uniform(-0.5, 1.5, len(source)).round(2)
+    recipe = Recipe(source, (Interpolate(neighbor, steps, rng.random(len(source)) if shrinks else None),))
+    assert write_dense(X, Plan([Explicit(recipe)]), 1).tobytes() == evaluate(X, recipe, 8).tobytes()

@@ -144,11 +144,17 @@ class PandasData(FrameData):
     def _sparse(self) -> SparseData | None:
         """The frame as a sparse matrix, if its columns are one sparse type with zeros left out."""
         dtype = self._dtypes[0]
-        if self._is_series or not isinstance(dtype, pd.SparseDtype) or len(set(self._dtypes)) > 1:
+        if self._is_series or not isinstance(dtype, pd.SparseDtype) or dtype.kind not in "biuf":
             return None
-        if dtype.fill_value != 0 or dtype.kind not in "biuf":
+        # Comparing pandas' dtypes is slow, and there may be thousands of columns.
+        kinds = {(getattr(own, "subtype", None), getattr(own, "fill_value", None)) for own in self._dtypes}
+        if kinds != {(dtype.subtype, 0)}:
             return None
-        data = SparseData(self._frame.sparse.to_coo().tocsc())
+        columns = [series.array for _, series in self._frame.items()]
+        values = np.concatenate([column.sp_values for column in columns])
+        rows = np.concatenate([column.sp_index.indices for column in columns])
+        starts = np.cumsum([0, *(len(column.sp_values) for column in columns)])
+        data = SparseData(sparse.csc_matrix((values, rows, starts), self.shape))
         data.names = self.names
         return data
 
@@ -183,6 +189,10 @@ class PandasData(FrameData):
             return matrix
         if sparse.issparse(matrix):
             matrix = sparse.csc_matrix(matrix)
+            if self._sparse and matrix.shape[1] == len(self._dtypes):
+                frame = pd.DataFrame.sparse.from_spmatrix(matrix)
+                if frame.dtypes.iloc[0] == self._dtypes[0]:
+                    return self._finished(frame)
             columns = [pd.arrays.SparseArray.from_spmatrix(matrix[:, [j]]) for j in range(matrix.shape[1])]
         else:
             columns = list(np.atleast_2d(np.asarray(matrix).T))

@@ -1,0 +1,26 @@
+"""A row in the middle of a block. Filters measure from it, so that an offset costs them no digits."""
+
+import numpy as np
+from scipy import sparse
+
+from resample_fast._core.types import Array, SparseMatrix
+
+
+def middle_values(sample: Array) -> Array:
+    """Each column's median, but always one of its own values, so that whole numbers stay whole around it."""
+    return np.sort(sample, axis=0)[len(sample) // 2]
+
+
+def sparse_centre(sample: SparseMatrix) -> SparseMatrix:
+    """One row, with a value in the columns whose values all lie far from zero, as timestamps do."""
+    columns, counts = np.unique(sample.indices, return_counts=True)
+    columns = columns[2 * counts > sample.shape[0]]
+    values = sample[:, columns].toarray() if len(columns) else np.zeros((1, 0))
+    middle = middle_values(values)
+    is_far = np.abs(middle) > 100 * middle_values(np.abs(values - middle))
+    return sparse.csr_matrix((middle[is_far], columns[is_far], [0, is_far.sum()]), (1, sample.shape[1]))
+
+
+def moved(matrix: SparseMatrix, centre: SparseMatrix) -> SparseMatrix:
+    """Each row less the centre; the matrix itself, if that is all zeros."""
+    return matrix - centre[np.zeros(matrix.shape[0], int)] if centre.nnz else matrix
