@@ -1,5 +1,6 @@
 """The one place that sets JIT options."""
 
+import gc
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from numba.core.compiler import Compiler
 
 from resample_fast.kernels.cache import enable_cache
 
@@ -26,11 +28,23 @@ def _fingerprint() -> str:
 _FINGERPRINT = _fingerprint()
 
 
+class _Compiler(Compiler):
+    def compile_extra(self, function: Any) -> Any:
+        # Compiling makes so many objects that the collector would search the whole heap again and again.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(function)
+        finally:
+            if was_collecting:
+                gc.enable()
+
+
 def kernel(function: Function) -> Function:
     """Compile on the first call from Python, release the GIL, and cache on disk where possible."""
     # Numba stamps a cache with the caller's file alone. The name keys it on every callee too.
     function.__qualname__ += f"_{_FINGERPRINT}"
-    dispatcher: Any = numba.njit(**_OPTIONS)(function)  # type: ignore[call-overload]
+    dispatcher: Any = numba.njit(pipeline_class=_Compiler, **_OPTIONS)(function)  # type: ignore[call-overload]
     enable_cache(dispatcher)
     return dispatcher
 

@@ -38,9 +38,9 @@ GPU_START, GPU_PER_QUERY, GPU_PER_PRODUCT = 3e-3, 1e-7, 1e-14
 # In seconds: importing Numba and loading a first kernel, and compiling each module's kernels for one dtype.
 NUMBA_START_SECONDS = 0.4
 COMPILE_SECONDS = {
-    "search.dense": 3.0,
-    "search.sparse": 1.0,
-    "search.distance": 0.4,
+    "search.dense": 7.0,
+    "search.sparse": 3.0,
+    "search.distance": 0.7,
     "learn.stump": 0.4,
     "learn.votes": 0.4,
     "write.columns": 0.4,

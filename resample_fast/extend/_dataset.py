@@ -110,6 +110,7 @@ class Dataset:
         self.n_categories = source.n_columns - self.n_numbers
         self.groups = [self.group(code) for code in sizes]
         self._voters: dict[int, Voters] = {}
+        self._foreign: dict[int, ForeignSearch] = {}
 
     @classmethod
     def of(cls, X: Container, y: Container) -> Self:
@@ -264,7 +265,10 @@ class Dataset:
         )
 
     def _search(self, using: Estimator = None) -> Search | ForeignSearch:
-        return self._our_search(using) if is_our_search(using) else ForeignSearch(self._source, using)
+        if is_our_search(using):
+            return self._our_search(using)
+        # One for each object, since it remembers which rows the object was last fitted on.
+        return self._foreign.setdefault(id(using), ForeignSearch(self._source, using))
 
     def _voters_for(self, using: Estimator, queries: int) -> Voters:
         if id(using) not in self._voters:

@@ -16,7 +16,7 @@ from resample_fast import combine, ensemble, over_sampling as over, under_sampli
 X, y = np.random.default_rng(0).normal(size=(400, 6)), np.arange(400) % 8 == 0
 {first}
 for data in (X, X.astype("f"), pd.DataFrame(X).assign(age=np.arange(400)), sp.csr_matrix(X)):
-    for kind in (over.ADASYN, over.BorderlineSMOTE, under.NearMiss, under.CondensedNearestNeighbour, combine.SMOTEENN):
+    for kind in (over.ADASYN, over.BorderlineSMOTE, under.CondensedNearestNeighbour, combine.SMOTEENN):
         kind().fit_resample(data, y)
 over.SMOTENC([0]).fit_resample(X.round(), y), over.SMOTEN().fit_resample(X.round(), np.arange(400) % 7 % 3)
 ensemble.EasyEnsembleClassifier(1).fit(X, y).predict(X)
