@@ -34,7 +34,7 @@ def mixture(seed):
         X = TRAITS[name](rng, X) if name in traits else X
     dtype = rng.choice(["float64", "float64", "float32"])
     X, classes = X.astype(dtype), int(rng.choice([2, 2, 3, 10]))
-    is_sparse = np.count_nonzero(X) < X.size / 10 and rng.random() < 0.5
+    is_sparse = bool(np.count_nonzero(X) < X.size / 10) and rng.random() < 0.5
     y = np.where(rng.random(rows) < 0.7, 0, 1 + np.arange(rows) % (classes - 1))
     sampler, k = rng.choice(SAMPLERS), min(int(rng.choice([3, 5, 5, 20, 100])), np.bincount(y).min() // 2)
     options = {} if "Tomek" in sampler else {"k_neighbors" if "SMOTE" in sampler else "n_neighbors": int(k)}

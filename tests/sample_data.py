@@ -65,5 +65,8 @@ HARD_CASES = {
     "huge code": lambda rng, n, d: np.where(rng.random((n, d)) < 0.02, 1e12, rng.normal(size=(n, d))),
     "unit one-hot": lambda rng, n, d: (rng.random((n, d)) < 1.5 / d) / np.sqrt(5),
     "tight clusters": lambda rng, n, d: 1e-7 * rng.normal(size=(n, d)) + rng.integers(3, size=(n, 1)),
+    "timestamp": lambda rng, n, d: (
+        rng.normal(size=(n, d)) + (np.arange(d) == 0) * rng.uniform(1e9, 1.01e9, (n, 1))
+    ),
     "sorted": lambda rng, n, d: np.cumsum(rng.random((n, d)), axis=0),
 }

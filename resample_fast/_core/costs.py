@@ -52,6 +52,6 @@ COMPILE_SECONDS = {
 # In seconds, on NumPy: a call that makes a few arrays, and one pass over one value.
 NUMPY_PER_CALL, NUMPY_PER_VALUE = 2e-5, 1e-9
 # In seconds, in a search by matrix products: each pair, each of its columns, and each neighbour found.
-PRODUCT_PER_PAIR, PRODUCT_PER_COLUMN, PRODUCT_PER_NEIGHBOR = 6e-10, 2.5e-11, 3e-7
+PRODUCT_PER_PAIR, PRODUCT_PER_COLUMN, PRODUCT_PER_NEIGHBOR = 1.5e-9, 2.5e-11, 2e-7
 # Matrix products beat the tree beyond this many columns, and for a large k under this many points for each.
-MOST_TREE_COLUMNS, POINTS_PER_NEIGHBOR_FOR_TREE = 1500, 150
+MOST_TREE_COLUMNS, POINTS_PER_NEIGHBOR_FOR_TREE = 2000, 40

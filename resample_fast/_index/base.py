@@ -14,6 +14,7 @@ from resample_fast.kernels.values import NeighborLists, Rows, as_floats
 NO_ROW = np.iinfo(np.int64).max  # fills the places of a list that has too few neighbours yet
 NEARBY_ROWS = 1024  # the most that a search with `nearby_only` looks at, unless k is larger
 _TYPICAL_ROWS = 1024
+_ROW_BITS = 38  # more rows than any machine has labels for, and room beside them for 33 million ranks
 
 
 class Block(NamedTuple):
@@ -116,14 +117,19 @@ def absorb(lists: NeighborLists, found: NeighborLists) -> None:
     if rows.shape[1] < k or (lists.distances[:, 0] < np.inf).any() or (lists.rows[:, 0] != NO_ROW).any():
         distances, rows = (np.hstack(both) for both in zip(lists, found, strict=True))
     # Flat indices are several times faster than `take_along_axis`.
-    starts = np.arange(len(rows))[:, None] * rows.shape[1]
-    order = np.argsort(distances, axis=1)[:, : k + 1] + starts
-    leading = distances.take(order)
-    tied = np.flatnonzero((leading[:, 1:] == leading[:, :-1]).any(axis=1))
-    order[tied] = (
-        np.lexsort((rows[tied], distances[tied]))[:, : k + 1] + starts[tied]
-    )  # slow, so only for ties
-    lists.distances[:], lists.rows[:] = leading[:, :k], rows.take(order[:, :k])
+    order = np.argsort(distances, axis=1) + np.arange(len(rows))[:, None] * rows.shape[1]
+    distances, rows = distances.take(order), rows.take(order)
+    tied = np.flatnonzero((distances[:, 1 : k + 1] == distances[:, :-1][:, :k]).any(axis=1))
+    rows[tied] = _with_ties_in_order(distances[tied], rows[tied])
+    lists.distances[:], lists.rows[:] = distances[:, :k], rows[:, :k]
+
+
+def _with_ties_in_order(distances: Array, rows: Array) -> Array:
+    """Sorts one integer made of a distance's rank and the row number, which is far quicker than `lexsort`."""
+    ranks, last = np.zeros(rows.shape, np.int64), (1 << _ROW_BITS) - 1
+    np.cumsum(distances[:, 1:] != distances[:, :-1], axis=1, out=ranks[:, 1:])
+    rows = np.sort(ranks << _ROW_BITS | np.minimum(rows, last), axis=1) & last
+    return np.where(rows == last, NO_ROW, rows)
 
 
 def short_of_goal(lists: NeighborLists, goals: NeighborLists) -> Array:

@@ -1,5 +1,6 @@
 """Chooses the index for a block of rows, and searches block against block where one is not enough."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -7,13 +8,17 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
+from resample_fast._core.matrices import as_csr, as_dense
 from resample_fast._core.threads import slices
 from resample_fast._index.approximate import ApproximateIndex
-from resample_fast._index.base import Block, Index, Settings, improve_some, short_of_goal
+from resample_fast._index.base import Block, Index, Settings, improve_some, part_of, short_of_goal
 from resample_fast._index.cosine import CosineIndex, UnitSpace
 from resample_fast._index.cuda import CudaIndex, half_packing, is_small_for_gpu, require_gpu
 from resample_fast._index.exact import ExactIndex
 from resample_fast.kernels.values import Metric, NeighborLists
+
+# Sparse rows with one value in so many are searched sooner as dense rows, if that takes little memory.
+_FULL_SHARE, _MOST_MADE_DENSE = 12, 1 << 24
 
 
 def index_block(points: Block, metric: Metric, settings: Settings) -> Index:
@@ -24,6 +29,9 @@ def index_block(points: Block, metric: Metric, settings: Settings) -> Index:
         euclidean = partial(index_block, settings=replace(settings, cosine=False))
         return CosineIndex(points, UnitSpace(points, metric, settings.threads), euclidean)
     if sparse.issparse(points.matrix):
+        values = math.prod(points.matrix.shape)
+        if values <= min(_MOST_MADE_DENSE, _FULL_SHARE * points.matrix.nnz):
+            return _MadeDenseIndex(points, settings)
         return ExactIndex(points, metric, settings)
     if settings.route == "cuda":
         return _index_on_gpu(points, metric, settings)
@@ -45,6 +53,37 @@ def _index_on_gpu(points: Block, metric: Metric, settings: Settings) -> Index:
         slices(len(points.rows), most),
         settings,
     )
+
+
+class _MadeDenseIndex:
+    def __init__(self, points: Block, settings: Settings) -> None:
+        self.points, self._columns = points, points.matrix.shape[1]
+        self._index = ExactIndex(self._dense(points), Metric(self._columns), settings)
+
+    @staticmethod
+    def _dense(rows: Block) -> Block:
+        return Block(as_dense(as_csr(rows.values())), np.arange(len(rows.rows)), rows.rows)
+
+    def improve(
+        self,
+        queries: Block,
+        lists: NeighborLists,
+        goals: NeighborLists | None = None,
+        nearby_only: bool = False,
+    ) -> int:
+        if queries.is_same_as(self.points):
+            return self._index.improve(
+                self._index.points._replace(rows=queries.rows), lists, goals, nearby_only
+            )
+        return sum(
+            self._index.improve(
+                self._dense(queries.part(some)),
+                part_of(lists, some),
+                goals and part_of(goals, some),
+                nearby_only,
+            )
+            for some in slices(len(queries.rows), _MOST_MADE_DENSE // self._columns)
+        )
 
 
 class BlockedIndex:

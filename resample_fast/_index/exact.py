@@ -20,9 +20,11 @@ from resample_fast.kernels.values import Metric, NeighborLists
 if TYPE_CHECKING:
     from resample_fast._index.tree import TreeIndex
 
-_LARGE_K = 48
+_LARGE_K = 64
 # Dense rows count as sparse from this width on, if at most one value in so many is not zero.
-_SPARSE_WIDTH, _SPARSE_SHARE = 256, 32
+_SPARSE_WIDTH, _SPARSE_SHARE = 64, 16
+# More such rows try the tree first, since it alone gains from their duplicates.
+_MOST_ROWS_AS_SPARSE = 20_000
 
 
 class ExactIndex:
@@ -48,10 +50,13 @@ class ExactIndex:
 
         return SparseIndex(self.points, self._settings)
 
-    @cached_property
+    @property
     def _is_sparse(self) -> bool:
-        if not isinstance(self.points.matrix, np.ndarray):
-            return True
+        is_dense = isinstance(self.points.matrix, np.ndarray)
+        return not is_dense or (len(self.points.rows) <= _MOST_ROWS_AS_SPARSE and self._is_mostly_zeros)
+
+    @cached_property
+    def _is_mostly_zeros(self) -> bool:
         columns = self.points.matrix.shape[1]
         if columns < _SPARSE_WIDTH or self._metric != Metric(columns):
             return False
@@ -85,12 +90,16 @@ class ExactIndex:
         count, k = lists.rows.shape
         # A long list is quicker to sort once than to keep in order, and a wide row does not fit the tile.
         is_long = k >= _LARGE_K and len(self.points.rows) < POINTS_PER_NEIGHBOR_FOR_TREE * k
-        suits_products = not self._is_sparse and (is_long or self._metric.n_numbers > MOST_TREE_COLUMNS)
+        is_wide = self._metric.n_numbers > MOST_TREE_COLUMNS
+        suits_products = not self._is_sparse and (is_long or is_wide)
         if self._metric.group == 1 and (suits_products or not self._kernels_pay(count, k)):
             return self._product.improve(queries, lists, goals, nearby_only)
         if self._is_sparse:
             return self._inverted.improve(queries, lists, goals, nearby_only)
         scored, unanswered = self._tree.search(queries, lists, goals, nearby_only)
         if len(unanswered):
-            scored += improve_some(self._product, queries, lists, goals, nearby_only, unanswered)
+            other = (
+                self._inverted if self._is_mostly_zeros and kernel_pays("search.sparse", 0) else self._product
+            )
+            scored += improve_some(other, queries, lists, goals, nearby_only, unanswered)
         return scored

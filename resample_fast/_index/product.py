@@ -13,11 +13,11 @@ from resample_fast._core.threads import one_blas_thread, run_tasks, shares, slic
 from resample_fast._core.types import Array
 from resample_fast._index.base import NEARBY_ROWS, NO_ROW, Block, Settings, part_of, short_of_goal
 from resample_fast._index.pairs import offer_passing
-from resample_fast._index.scores import Centred, GramScorer, Scorer
+from resample_fast._index.scores import Centred, GramScorer, Scorer, resolves_in_float32
 from resample_fast.kernels.values import Metric, NeighborLists
 
 # A few queries meet a slab of points at a time, so that their scores stay in the cache.
-_SLAB, _SCORES_AT_ONCE, _FEWEST_QUERIES = 4096, 1 << 18, 32
+_SLAB, _SCORES_AT_ONCE, _FEWEST_QUERIES = 4096, 1 << 20, 32
 _PRODUCTS_PER_TASK = 10**10  # a fraction of a second, so that Ctrl-C is prompt
 _WIDE = 512  # from this many columns on, the products take most of the time
 _CROWDED_SHARE = 64  # measuring one pair in so many takes as long as scoring them all
@@ -34,13 +34,18 @@ class ProductIndex:
     def _prepare_for(self, queries: Block) -> Scorer:
         points, scorer, expected = self.points, self._scorer, self._settings.queries
         is_dense, n_points = isinstance(points.matrix, np.ndarray), len(points.rows)
-        # Each thread holds a matrix of all products, and together they must not outgrow the rows.
-        is_wide = is_dense and max(n_points * self._settings.threads / 2, _WIDE) <= self._metric.n_numbers
+        # Each thread holds a matrix of all products, and together they must not far outgrow the rows.
+        is_wide = (
+            is_dense and max(n_points * max(2, self._settings.threads) / 4, _WIDE) <= self._metric.n_numbers
+        )
         are_own = is_wide and points.places_of(queries) is not None
         if scorer is None or (isinstance(scorer, GramScorer) and not are_own):
             are_many = 2 * (len(queries.rows) if expected == NO_ROW else expected) > n_points
             kind = GramScorer if are_own and are_many else Scorer
-            scorer = kind(points, self._metric, self._settings, np.float32 if is_dense else np.float64)
+            is_single = is_dense and (
+                self._metric.n_numbers < _WIDE or resolves_in_float32(points, self._metric)
+            )
+            scorer = kind(points, self._metric, self._settings, np.float32 if is_single else np.float64)
             self._scorer = scorer
         return scorer
 
@@ -57,8 +62,8 @@ class ProductIndex:
         slabs = _even_slices(n_points, max(NEARBY_ROWS if goals or nearby_only else _SLAB, 16 * k))
         slabs = slabs[:1] if nearby_only else slabs
         columns = self.points.matrix.shape[1] if isinstance(self.points.matrix, np.ndarray) else 64
-        # Many columns need many queries at once, to repay what BLAS spends on copying the slab.
-        scores = _SCORES_AT_ONCE * (1 if columns < 64 else 4)
+        # Long lists take more memory for each score.
+        scores = _SCORES_AT_ONCE // (4 if k > 64 and columns < 64 else 1)
         size = min(scores // slabs[0].stop, _PRODUCTS_PER_TASK // (n_points * columns))
         workers = min(threads, len(shares(count, n_points * (1 + columns / 32) / 4 + k * columns, threads)))
         pieces = -(-count // (max(_FEWEST_QUERIES, size) * workers)) * workers
@@ -116,8 +121,11 @@ class ProductIndex:
         scores = scorer.scores(queries, slab, is_exact)
         if self._earlier_copies is not None:
             scores += np.where(self._earlier_copies[slab] < wanted, 0, np.inf)
-        limits = scorer.limits(queries, _kth_or_higher(scores, wanted), radii, is_exact)
-        return scores <= limits[:, None]
+        if np.isfinite(radii).all():  # lists from earlier slabs usually bound this one well enough
+            passing = scores <= scorer.limits(queries, np.full(len(radii), np.inf), radii, is_exact)[:, None]
+            if np.count_nonzero(passing) <= 2 * wanted * len(radii):
+                return passing
+        return scores <= scorer.limits(queries, _kth_or_higher(scores, wanted), radii, is_exact)[:, None]
 
     def _refined(self) -> Scorer:
         with self._refining:

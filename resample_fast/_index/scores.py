@@ -4,6 +4,9 @@ A pair's *score* is ``sign * (|p|^2 / 2 - q.p)``, plus half the penalty of each 
 score plus ``sign * |q|^2`` would be the signed, squared distance, but for rounding. That rounding is at most
 ``error * (|q|^2 + |p|^2)``, so an outlier loosens the bounds of its own pairs only. Each norm is lowered by
 its share of the error, which makes the sum a true lower bound.
+
+In wide rows, a few columns that dwarf the rest, such as a timestamp, would drown them in that error. They are
+left out of the product, and their squared differences are added to the score instead.
 """
 
 from functools import cached_property, reduce
@@ -20,6 +23,8 @@ from resample_fast.kernels.values import Metric
 
 _VALUES_AT_ONCE = 1 << 16
 _CENTRE_ROWS = 9
+_MOST_DOMINANT, _COLUMNS_PER_DOMINANT = 8, 128  # one costs as much as that many columns of the product
+_PROBED_ROWS, _PROBED_COLUMNS, _RESOLVED = 24, 256, 0.02
 # Under this norm, float64 holds a score of whole numbers exactly, with room for a fraction that breaks ties.
 _EXACT_NORM = 2.0**26
 
@@ -29,10 +34,11 @@ class Centred(NamedTuple):
 
     numbers: Matrix
     codes: Array  # a row for each category
+    dominant: Array  # a row for each of the columns that are left out of the product
     norms: Array  # squared, in float64
 
     def part(self, some: slice | Array) -> "Centred":
-        return Centred(self.numbers[some], self.codes[:, some], self.norms[some])
+        return Centred(self.numbers[some], self.codes[:, some], self.dominant[:, some], self.norms[some])
 
 
 class Scorer:
@@ -50,6 +56,7 @@ class Scorer:
         self._underflow = (columns + 16) * 16 * float(limits.smallest_normal)
         self._largest_norm = float(limits.max) / 1e6
         self._all_penalties = metric.penalty * (points.matrix.shape[1] - columns)
+        self._dominant = _dominant_columns(points, metric)
         self.points = self._read_points(settings.threads)
         self._half_norms = self._cast(0.5 * (self._sign - self._error) * self.points.norms)
 
@@ -64,7 +71,7 @@ class Scorer:
         count, n_numbers, run = len(rows.rows), self._metric.n_numbers, self._run
         if not isinstance(rows.matrix, np.ndarray):
             matrix = moved(as_csr(rows.values()), self._centre)
-            return Centred(matrix, np.empty((0, count)), row_norms(matrix))
+            return Centred(matrix, np.empty((0, count)), np.empty((0, count)), row_norms(matrix))
         numbers, norms = np.empty((count, n_numbers), self.dtype), np.zeros(count)
 
         def centre(some: slice) -> None:
@@ -74,17 +81,19 @@ class Scorer:
                 norms[some] = np.vecdot(whole, whole).sum(axis=1, dtype=np.float64) + np.vecdot(rest, rest)
 
         run_tasks(centre, slices(count, max(1, _VALUES_AT_ONCE // (n_numbers + 1))), threads)
-        return Centred(numbers, self._codes(rows), norms)
+        return Centred(numbers, *self._other_columns(rows), norms)
 
     def _subtract(self, rows: Block, some: slice, columns: slice, out: Array) -> Array:
         values = rows.matrix[_as_slice(rows.positions[some]), columns]
         with np.errstate(over="ignore", invalid="ignore"):
-            return np.subtract(
-                values, self._centre[columns], out, dtype=np.result_type(out, values, self._centre)
-            )
+            np.subtract(values, self._centre[columns], out, dtype=np.result_type(out, values, self._centre))
+        dominant = self._dominant[(columns.start <= self._dominant) & (self._dominant < columns.stop)]
+        out[:, dominant - columns.start] = 0
+        return out
 
-    def _codes(self, rows: Block) -> Array:
-        return np.ascontiguousarray(rows.matrix[rows.positions, self._metric.n_numbers :].T, np.int32)
+    def _other_columns(self, rows: Block) -> tuple[Array, Array]:
+        codes = np.ascontiguousarray(rows.matrix[rows.positions, self._metric.n_numbers :].T, np.int32)
+        return codes, rows.matrix[rows.positions, self._dominant[:, None]].astype(np.float64)
 
     def read(self, queries: Block) -> Centred:
         """Queries that are among the points need not be centred again."""
@@ -101,15 +110,15 @@ class Scorer:
         return products
 
     def may_overflow(self, queries: Centred) -> bool:
-        return not queries.norms.max() + self._largest + self._all_penalties < self._largest_norm
+        return not _largest_norm(queries) + self._largest + self._all_penalties < self._largest_norm
 
     @cached_property
     def _largest(self) -> float:
-        return float(self.points.norms.max())
+        return _largest_norm(self.points)
 
     @cached_property
     def _has_whole_points(self) -> bool:
-        return self.dtype == np.float64 and self._is_whole(self.points)
+        return self.dtype == np.float64 and len(self._dominant) == 0 and self._is_whole(self.points)
 
     def _is_whole(self, rows: Centred) -> bool:
         fits = rows.norms.max() + self._all_penalties < _EXACT_NORM
@@ -129,6 +138,8 @@ class Scorer:
             np.subtract(half_norms, scores, out=scores)
         else:
             scores += half_norms
+        for own, others in zip(queries.dominant, self.points.dominant[:, some], strict=True):
+            scores += 0.5 * (self._sign - self._error) * np.square(own[:, None] - others)
         if len(codes):
             unequal = np.zeros(scores.shape, np.min_scalar_type(len(codes)))
             for own, others in zip(queries.codes, codes, strict=True):
@@ -148,13 +159,13 @@ class Scorer:
         own_parts = sign * queries.norms - error * sizes - self._underflow
         # The upper bound needs no point's norm, since |p|^2 is at most 2 |q|^2 + 2 |q - p|^2.
         reaches = (2.0 * kth_scores + own_parts + 6 * error * sizes + 2 * self._underflow) / (
-            1 - 4 * error * sign
+            1 - 6 * error * sign
         )
         return np.nextafter(self._cast(0.5 * (np.minimum(radii, reaches) - own_parts)), np.inf)
 
 
 class GramScorer(Scorer):
-    """For a few wide rows that are their own queries: all their products at once, in float32.
+    """For a few wide rows that are their own queries: all their products at once.
 
     Each pair is then multiplied only once, and the rows are never copied whole. A row's ``numbers`` here are
     its products with every point.
@@ -178,10 +189,42 @@ class GramScorer(Scorer):
 
         with one_blas_thread(count * count * self._run), np.errstate(over="ignore", invalid="ignore"):
             products = reduce(np.add, run_tasks(add_up, range(workers), threads))
-        return Centred(products, self._codes(rows), products.diagonal().astype(np.float64))
+        return Centred(products, *self._other_columns(rows), products.diagonal().astype(np.float64))
 
     def _products(self, queries: Centred, some: slice) -> Array:
         return queries.numbers[:, some].copy()
+
+
+def _largest_norm(rows: Centred) -> float:
+    with np.errstate(over="ignore"):
+        return float((rows.norms + np.square(rows.dominant).sum(axis=0)).max())
+
+
+def _dominant_columns(points: Block, metric: Metric) -> Array:
+    most = min(_MOST_DOMINANT, metric.n_numbers // _COLUMNS_PER_DOMINANT)
+    if most == 0 or not isinstance(points.matrix, np.ndarray):
+        return np.empty(0, np.int64)
+    with np.errstate(over="ignore", invalid="ignore"):
+        # The median of a few gaps, so that one outlier does not mark its column.
+        spreads = np.square(np.diff(points.sample(3)[:, : metric.n_numbers], axis=0), dtype=np.float64)
+        spreads = np.sort(spreads, axis=0)[len(spreads) // 2] if len(spreads) else np.zeros(metric.n_numbers)
+        widest = np.argpartition(spreads, -most)[-most:]
+        return widest[spreads[widest] > 10 * np.delete(spreads, widest).sum() + 1]
+
+
+def resolves_in_float32(points: Block, metric: Metric) -> bool:
+    """Whether a few rows lie far enough apart, beside their norms. In tight, distant clusters they do not."""
+    columns = np.arange(0, metric.n_numbers, max(1, metric.n_numbers // _PROBED_COLUMNS))
+    columns = np.setdiff1d(columns, _dominant_columns(points, metric))
+    sample = points.matrix[points.positions[:: max(1, len(points.rows) // _PROBED_ROWS), None], columns]
+    with np.errstate(over="ignore", invalid="ignore"):
+        sample = sample.astype(np.float64) - middle_values(sample)
+        norms = np.vecdot(sample, sample)
+        distances = norms[:, None] + norms - 2 * sample @ sample.T
+        np.fill_diagonal(distances, np.inf)
+        nearest = distances.min(axis=1)
+        is_blurred = (nearest > 1e-13 * norms) & (nearest < _RESOLVED * norms)  # the others are duplicates
+    return bool(is_blurred.mean() < 0.25)
 
 
 def _centre_of(points: Block, metric: Metric) -> Matrix:

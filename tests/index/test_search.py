@@ -22,7 +22,19 @@ def in_blocks(X, metric=None):
     return rows
 
 
-ROUTES = {"dense": DenseRows, "blocks": in_blocks, "sparse": lambda X: SparseRows(sparse.csr_matrix(X))}
+def with_empty_columns(X):
+    """They change no distance, and keep the rows from being searched as dense ones."""
+    return SparseRows(
+        sparse.hstack([sparse.csr_matrix(X), sparse.csr_matrix((len(X), 12 * X.shape[1]))], "csr")
+    )
+
+
+ROUTES = {
+    "dense": DenseRows,
+    "blocks": in_blocks,
+    "sparse": with_empty_columns,
+    "full sparse": lambda X: SparseRows(sparse.csr_matrix(X)),
+}
 
 
 def check(X, k, queries=None, route="dense", threads=2, rows=None, D=None):
@@ -119,12 +131,26 @@ def test_several_slabs_of_points(case):
         assert_array_equal(found.distances, np.sort(D, axis=1)[:, :k])
 
 
-@pytest.mark.parametrize("case", ["normal", "grid", "one-hot", "unit one-hot", "missing-value code"])
+@pytest.mark.parametrize(
+    "case",
+    [
+        "normal",
+        "grid",
+        "one-hot",
+        "unit one-hot",
+        "missing-value code",
+        "far clusters",
+        "timestamp",
+        "scales",
+    ],
+)
 @pytest.mark.parametrize("d", [300, 1700, 20_000])
 def test_wide_rows(case, d):
     X = HARD_CASES[case](np.random.default_rng(d), 40, d)
     check(X, 3)
     check(X.astype(np.float32), 3, np.arange(5, 30))
+    farthest = Search(DenseRows(X)).farthest(range(5), range(40), 3)
+    assert_array_equal(farthest, np.sort(naive.distances(X[:5], X), axis=1)[:, -3:])
 
 
 @pytest.mark.parametrize("seed", range(12))
