@@ -20,6 +20,7 @@ from unittest import mock
 
 import numpy as np
 
+from resample_fast import warm_up
 from resample_fast.neighbors import NearestNeighbors
 
 K = 5
@@ -45,7 +46,7 @@ def clustered(rows: int, columns: int, clusters: int, latent: int) -> Any:
 
 def run(search: str, *shape: int) -> Result:
     X = clustered(*shape)
-    NearestNeighbors().fit(X[:5000]).kneighbors()  # both searches need our own kernels
+    warm_up()  # both searches need our own kernels
     start, cpu_start = time.perf_counter(), time.process_time()
     neighbors = NearestNeighbors(n_neighbors=K, search=search).fit(X).kneighbors(return_distance=False)
     return Result(

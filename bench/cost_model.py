@@ -4,7 +4,12 @@ It prints them beside those in resample_fast/_core/costs.py. A word picks the me
 it. The graph takes a few minutes, and the GPU's figures need one.
 """
 
+import json
+import os
+import subprocess
 import sys
+import tempfile
+from functools import partial
 from unittest import mock
 
 import numpy as np
@@ -13,21 +18,56 @@ from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
 
 from resample_fast._core import costs
+from resample_fast._core.compiling import forced
 from resample_fast._core.threads import in_background
 from resample_fast._data.containers import pandas as pandas_data
 from resample_fast._data.row_sources import DenseRows, SparseRows
 from resample_fast._data.targets import read_labels
 from resample_fast._index import cuda
-from resample_fast._index.base import NO_ROW, empty_lists
+from resample_fast._index.base import NO_ROW, Settings, empty_lists
 from resample_fast._index.graph import Graph
+from resample_fast._index.pairs import pair_distances
+from resample_fast._index.product import ProductIndex
+from resample_fast._index.tree import TreeIndex
 from resample_fast._plan import streams
+from resample_fast.kernels.values import Metric
 from resample_fast.neighbors._search import Search
 from resample_fast.neighbors._voters import Voters
 
-from .suite.workloads import best_time
+from .suite.workloads import best_time, warm_up
 
 MEASUREMENTS = {}
 TASK_SECONDS = 0.05
+INDEXES = TreeIndex, ProductIndex
+COMPILE_EVERYTHING = """
+import collections, json, time, resample_fast
+from numba.core import event
+
+spent, started = collections.Counter(), []
+
+class Timer(event.Listener):
+    def on_start(self, happening):
+        started.append(time.perf_counter())
+
+    def on_end(self, happening):
+        seconds = time.perf_counter() - started.pop()
+        if not started:
+            spent[happening.data["dispatcher"].__module__.partition("kernels.")[2]] += seconds
+
+event.register("numba:compile", Timer())
+resample_fast.warm_up()
+print(json.dumps(spent))
+"""
+LOAD_ONE_KERNEL = """
+import time, numpy as np
+from resample_fast._core.compiling import always_use_kernels
+from resample_fast.neighbors import NearestNeighbors
+
+always_use_kernels()
+start = time.perf_counter()
+NearestNeighbors(1).fit(np.eye(2)).kneighbors()
+print(time.perf_counter() - start)
+"""
 
 
 def measures(*names):
@@ -109,15 +149,19 @@ def scan():
 
 @measures("SPARSE_ENTRIES_PER_TASK")
 def sparse_scan():
-    X, rows = sparse.random(5000, 50, 0.5, "csr", random_state=0), range(5000)
+    X, rows = sparse.random(5000, 500, 0.05, "csr", random_state=0), range(5000)
     each = seconds(lambda: Search(SparseRows(X)).nearest(range(500), rows, 1)) / (500 * (X.nnz + 5000))
     return [TASK_SECONDS / each]
 
 
 @measures("WORDS_PER_SPLIT", "CORE_PER_INDEXED_VALUE")
 def indexing():
-    search, rows = Search(DenseRows(noise(50_000, 32))), range(50_000)
-    split, unsplit = (seconds(lambda queries=queries: search.index(rows, queries)) for queries in (NO_ROW, 1))
+    rows = range(50_000)
+    block = DenseRows(noise(50_000, 32)).block(rows)
+    split, unsplit = (
+        seconds(lambda queries=queries: TreeIndex(block, Metric(32), Settings(queries=queries)))
+        for queries in (NO_ROW, 1)
+    )
     return (split - unsplit) / len(rows) / word_seconds(), split / (len(rows) * (32 + 16))
 
 
@@ -136,7 +180,7 @@ def shortcut():
         seconds(lambda k=k: voters.by_shortcut(rows, 0, k, 1)) - seconds(lambda k=k: voters.exact(rows, k))
         for k in (5, 15)
     )
-    per_neighbor, word = (many - few) / 10, word_seconds() * len(rows)
+    per_neighbor, word = max(0, many - few) / 10, word_seconds() * len(rows)
     return (few - 5 * per_neighbor) / word, per_neighbor / word
 
 
@@ -150,6 +194,50 @@ def graph():
     narrow, wide = candidate_words(32), candidate_words(256)
     per_word = (wide - narrow) / ((256 - 32) / 2)
     return narrow - per_word * (32 / 2 + 2), per_word
+
+
+def self_search_seconds(kind, rows, columns, k):
+    block = DenseRows(noise(rows, columns)).block(range(rows))
+    method = "search" if kind is TreeIndex else "improve"
+    return seconds(
+        lambda: getattr(kind(block, Metric(columns), Settings()), method)(
+            block, empty_lists(rows, k), None, False
+        )
+    )
+
+
+@measures("PRODUCT_PER_PAIR", "PRODUCT_PER_COLUMN", "PRODUCT_PER_NEIGHBOR")
+def products():
+    shapes = [(5000, 4, 1), (5000, 200, 1), (1000, 20, 30)]
+    times = [self_search_seconds(ProductIndex, *shape) for shape in shapes]
+    return np.linalg.solve([[rows**2, rows**2 * columns, rows * k] for rows, columns, k in shapes], times)
+
+
+@measures("MOST_TREE_COLUMNS", "POINTS_PER_NEIGHBOR_FOR_TREE")
+def tree_or_products():
+    by_columns = (lambda columns, kind=kind: self_search_seconds(kind, 2000, columns, 5) for kind in INDEXES)
+    by_k = (lambda k, kind=kind: self_search_seconds(kind, 5000, 20, k) for kind in INDEXES)
+    return crossover([500, 1000, 2000, 4000, 8000], *by_columns), 5000 / crossover([32, 64, 128, 256], *by_k)
+
+
+@measures("NUMPY_PER_CALL", "NUMPY_PER_VALUE")
+def numpy_passes():
+    few, many = noise(10, 5), noise(10_000, 5)
+    return seconds(lambda: pair_distances_by_numpy(few)), seconds(lambda: many * many) / many.size
+
+
+def pair_distances_by_numpy(X):
+    with forced(kernels=False):
+        pair_distances(X, np.arange(len(X)), X, np.arange(len(X)), Metric(X.shape[1]))
+
+
+@measures("NUMBA_START_SECONDS", "COMPILE_SECONDS")
+def compiling():
+    """Each in new processes. The compile times are those of `warm_up`, which makes up to three signatures."""
+    with tempfile.TemporaryDirectory() as cache:
+        run = partial(subprocess.check_output, env=os.environ | {"NUMBA_CACHE_DIR": cache}, text=True)
+        by_module = json.loads(run([sys.executable, "-c", COMPILE_EVERYTHING]))
+        return float(run([sys.executable, "-c", LOAD_ONE_KERNEL])), by_module
 
 
 @measures("PAIRS_PER_CLUSTER_TASK")
@@ -179,16 +267,23 @@ def gpu():
     return np.linalg.solve([[1, queries, queries * points * (32 + 32)] for points, queries in shapes], times)
 
 
+def shown(figure):
+    if isinstance(figure, dict):
+        return "\n    " + ", ".join(f"{name} {value:.1f}" for name, value in sorted(figure.items()))
+    return f"{figure:>10.2g}"
+
+
 def main():
+    warm_up()
     print(f"{'Figure':32}{'In use':>10}{'Measured':>10}")
     for names, measure in MEASUREMENTS.items():
         if not sys.argv[1:] or any(word.upper() in name for word in sys.argv[1:] for name in names):
             try:
-                found = [f"{value:.2g}" for value in measure()]
+                found = [shown(value) for value in measure()]
             except (ImportError, RuntimeError) as error:
                 found = [f"  not measured: {error}"] * len(names)
             for name, value in zip(names, found, strict=True):
-                print(f"{name:32}{getattr(costs, name):>10.2g}{value:>10}", flush=True)
+                print(f"{name:32}{shown(getattr(costs, name))}{value}", flush=True)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from functools import partial
 
 import numpy as np
 
+from resample_fast import warm_up
 from resample_fast._core.threads import run_tasks, thread_count
 from resample_fast.combine import SMOTEENN
 from resample_fast.neighbors import NearestNeighbors
@@ -88,6 +89,7 @@ def scaling():
 
 
 if __name__ == "__main__":
+    warm_up()
     parts = {part.__name__: part for part in (peers, sampler, scaling)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))

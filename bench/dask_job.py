@@ -13,6 +13,7 @@ import dask.array as da
 import numpy as np
 from distributed import Client, LocalCluster
 
+from resample_fast import warm_up
 from resample_fast.distributed import fit_resample
 from resample_fast.neighbors import NearestNeighbors
 from resample_fast.over_sampling import SMOTE
@@ -40,7 +41,7 @@ def compare(rows: int, columns: int, workers: int, chunks: int) -> None:
         (rows, columns), chunks=(-(-rows // chunks), columns), dtype=np.float32
     )
     X = lazy.compute()
-    on_threads(X[:20_000], y[:20_000], workers)  # compiles
+    warm_up()
     expected, threads_time = timed(partial(on_threads, X, y, workers))
     with (
         LocalCluster(
@@ -48,7 +49,7 @@ def compare(rows: int, columns: int, workers: int, chunks: int) -> None:
         ) as cluster,
         Client(cluster) as client,
     ):
-        client.run(on_threads, X[:20_000], y[:20_000], 1)
+        client.run(warm_up)
         client.run(exec, "import resample_fast.distributed")
         actual, workers_time = timed(partial(on_workers, lazy, y))
     print(f"SMOTE on {rows:,} x {columns} in {chunks} chunks; same rows: {np.array_equal(actual, expected)}")

@@ -13,6 +13,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 
+from resample_fast import warm_up
 from resample_fast.combine import SMOTEENN
 from resample_fast.neighbors._voters import Voters
 from resample_fast.over_sampling import ADASYN, SMOTE, RandomOverSampler
@@ -103,6 +104,7 @@ def growth():
 
 
 if __name__ == "__main__":
+    warm_up()
     warnings.simplefilter("ignore")
     for case in (duplicates, shortcuts, frames, growth, *([real_sets] if REAL_DATA.exists() else [])):
         case()

@@ -11,6 +11,7 @@ import numpy as np
 import sklearn.neighbors
 from pykdtree.kdtree import KDTree
 
+from resample_fast import warm_up
 from resample_fast.neighbors import NearestNeighbors
 
 from .suite.workloads import best_time
@@ -26,6 +27,7 @@ def flat(X):
 
 
 def main():
+    warm_up()
     for rows, columns in SHAPES:
         X = np.random.default_rng(0).normal(size=(rows, columns)).astype(np.float32)
         contestants = {

@@ -1,6 +1,6 @@
 """Rank the workloads by their speed-up over the better peer, worst first.
 
-    python -m bench.sweep [PATTERN] [--json FILE]
+    python -m bench.sweep [PATTERN] [--hard] [--json FILE]
 
 The peers are imbalanced-learn alone and, where it is installed, patched with scikit-learn-intelex.
 Each contestant has its own process, and they take turns on each workload.
@@ -18,7 +18,7 @@ from pathlib import Path
 
 from joblib.externals.loky import get_reusable_executor
 
-from .suite.workloads import FULL, QUICK, best_time
+from .suite.workloads import FULL, HARD, QUICK, best_time
 
 WORKLOADS = QUICK | FULL
 # Where the time is in scikit-learn's estimators, a patch would speed up both sides alike.
@@ -53,13 +53,15 @@ def speed_up(times):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("pattern", nargs="?", default="", help="a regular expression for workload names")
+    parser.add_argument("--hard", action="store_true", help="only the kinds on which a filter can collapse")
     parser.add_argument("--json", type=Path, help="also write the times here")
     options = parser.parse_args()
     contestants = ["ours", "imblearn"] + (["intelex"] if importlib.util.find_spec("sklearnex") else [])
     spawn = multiprocessing.get_context("spawn")
     pools = {who: ProcessPoolExecutor(1, spawn, _start, (who,)) for who in contestants}
     results, ratios = {}, {}
-    for name in filter(re.compile(options.pattern).search, WORKLOADS):
+    names = [workload.name for workload in HARD] if options.hard else WORKLOADS
+    for name in filter(re.compile(options.pattern).search, names):
         running = contestants[:2] if _MODEL_BOUND.search(name) else contestants
         times = results[name] = {who: pools[who].submit(_measure, name, who).result() for who in running}
         print(name, times, file=sys.stderr, flush=True)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from bench import cost_model
+from bench import cost_model, hunt
 from bench.suite import inputs, measures, routes, startup, workloads
 from resample_fast._core import costs
 
@@ -17,7 +17,7 @@ def small_data(monkeypatch):
     load = inputs.Made.load
 
     def load_little(data):
-        return load(replace(data, rows=70 * data.classes + 300, columns=min(data.columns, 30), ratio=2))
+        return load(replace(data, rows=70 * data.classes + 500, columns=min(data.columns, 30), ratio=2))
 
     monkeypatch.setattr(inputs.Made, "load", load_little)
     monkeypatch.setattr(measures, "best_time", lambda run: workloads.best_time(run, 1e-9))
@@ -54,6 +54,13 @@ def test_the_routes_run(name):
         files.teardown(name, suffix)
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_the_hunt_makes_jobs_that_run(monkeypatch):
+    monkeypatch.setattr(hunt, "MOST_PRODUCTS", 2e8)
+    for seed in range(5):
+        assert hunt.seconds("resample_fast", *hunt.mixture(seed)[1:]) > 0
+
+
 def test_the_first_call_runs():
     assert subprocess.run([sys.executable, "-c", startup.QuickStartup().timeraw_first_call()]).returncode == 0
 
@@ -63,5 +70,6 @@ def test_every_figure_of_the_cost_model_can_be_measured(monkeypatch):
     assert sorted(measured) == [name for name in dir(costs) if name.isupper()]
     monkeypatch.setattr(cost_model, "best_time", lambda run, budget: workloads.best_time(run, 1e-9))
     for names, measure in cost_model.MEASUREMENTS.items():
-        if not names[0].startswith(("GPU", "GRAPH", "ROWS_FOR_FOREST")):  # these need a GPU, or take long
+        # These need a GPU, or take long.
+        if not names[0].startswith(("GPU", "GRAPH", "ROWS_FOR_FOREST", "NUMBA_START", "MOST_TREE")):
             assert len(measure()) == len(names)

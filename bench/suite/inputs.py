@@ -7,6 +7,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.datasets import make_classification
 
+from .traits import TRAITS
+
 REAL_DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 
 
@@ -49,6 +51,9 @@ CONTAINERS = {
     "sparse": lambda X: sparse.csr_matrix(X * (np.abs(X) > np.quantile(np.abs(X), 0.9, axis=0))),
     "table": lambda X: _with_categories(X, 0.4),
     "categories": lambda X: _with_categories(X, 1),
+    "csr": sparse.csr_matrix,
+    "float16": lambda X: X.astype(np.float16),
+    "pandas sparse": lambda X: _frame(X).astype("Sparse[float64, 0]"),
 }
 
 
@@ -62,6 +67,7 @@ class Made:
     classes: int = 2
     shape: str = "clusters"
     container: str = "array"
+    traits: str = ""  # names from `TRAITS`, joined by " + "
 
     def __str__(self):
         unusual = [
@@ -84,6 +90,8 @@ class Made:
             class_sep=0.8,
             random_state=7,
         )
+        for trait in filter(None, self.traits.split(" + ")):
+            X = TRAITS[trait](np.random.default_rng(7), X)
         order = np.lexsort((X[:, 0], y)) if self.shape == "sorted" else slice(None)
         return CONTAINERS[self.container](SHAPES[self.shape](X[order])), y[order]
 

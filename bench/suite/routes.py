@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from .workloads import ROUTED
+from .workloads import ROUTED, warm_up
 
 
 class QuickFiles:
@@ -13,6 +13,7 @@ class QuickFiles:
     rounds, repeat, number, warmup_time = 1, 3, 1, 0
 
     def setup(self, name, suffix):
+        warm_up()
         self.folder, self.sampler = tempfile.TemporaryDirectory(), ROUTED[name].build("resample_fast")
         self.paths = [Path(self.folder.name, f"{stem}.{suffix}") for stem in ("in", "out")]
         X, y = ROUTED[name].data.load()
@@ -42,6 +43,7 @@ class QuickDask:
     def setup(self, name):
         import dask.dataframe as dd
 
+        warm_up()
         X, self.y = ROUTED[name].data.load()
         self.X, self.sampler = dd.from_pandas(X, npartitions=4), ROUTED[name].build("resample_fast")
         self.time_run(name)

@@ -1,13 +1,22 @@
 """The one table of workloads, which the asv suite and the sweep both run."""
 
+import functools
 import importlib
 import time
 import warnings
 from dataclasses import dataclass, field, replace
 
+from sklearn.neighbors import NearestNeighbors
+
 from .inputs import CONTAINERS, SHAPES, Made, Real
 
 MODULES = ("over_sampling", "under_sampling", "combine", "ensemble")
+
+
+@functools.cache
+def warm_up():
+    """asv runs these benchmarks on earlier commits too, which have no such function."""
+    getattr(importlib.import_module("resample_fast"), "warm_up", lambda: None)()
 
 
 @dataclass(frozen=True)
@@ -27,7 +36,11 @@ class Workload:
         cls = next((getattr(m, self.estimator) for m in modules if hasattr(m, self.estimator)), None)
         if cls is None or (self.wrapper == "table" and package != "resample_fast"):
             raise NotImplementedError(f"{package} has no such estimator")
-        estimator = cls(**self.params)
+        params = dict(self.params)
+        if package != "resample_fast" and "metric" in params:  # imbalanced-learn takes it through an object
+            name = CORE[self.estimator]
+            params = {name: NearestNeighbors(n_neighbors=getattr(cls(), name) + 1, **params)}
+        estimator = cls(**params)
         known = estimator.get_params(deep=False)
         estimator.set_params(**{k: v for k, v in {"random_state": 0, "n_jobs": -1}.items() if k in known})
         if self.wrapper == "table":
@@ -40,6 +53,8 @@ class Workload:
         """A function that runs this once. NotImplementedError means that the package cannot."""
         warnings.simplefilter("ignore")
         ours = package == "resample_fast"
+        if ours:
+            warm_up()
         if self.estimator == "NearestNeighbors":
             cls = importlib.import_module(
                 "resample_fast.neighbors" if ours else "sklearn.neighbors"
@@ -111,6 +126,27 @@ VARIED_DATA = [
     *(Real(f"zenodo/x{number}data") for number in (1, 3, 15, 17, 21, 23, 25)),
     *(Real(name) for name in ("shuttle", "cifar10_resnet18")),
 ]
+# Kinds of input on which a filter can collapse. `bench/hunt.py` looks for more.
+HARD_DATA = [
+    Made(10_000, 100, ratio=3, traits="missing-value code"),
+    Made(6000, 300, ratio=3, traits="heavy tails"),
+    Made(600, 10_000, ratio=3),
+    Made(1500, 3000, ratio=3, traits="timestamp"),
+    Made(1500, 3000, ratio=3, traits="clusters"),
+    Made(4000, 500, ratio=3, traits="one-hot"),
+    Made(4000, 2000, ratio=3, container="csr", traits="one-hot + unit rows"),
+    Made(6000, 500, ratio=3, container="csr", traits="one-hot + timestamp"),
+]
+HARD = [
+    *(W(name, data) for name in ("SMOTE", ENN, "NearMiss") for data in HARD_DATA),
+    W("SMOTE", Made(10_000, ratio=3), {"k_neighbors": 200}),
+    W(ENN, Made(10_000, 10, ratio=3, traits="duplicates"), {"n_neighbors": 100}),
+    W("TomekLinks", Made(40_000, 16, ratio=2, classes=200)),
+    W("SMOTEN", Made(5000, 16, ratio=2, classes=100, container="categories"), {"k_neighbors": 2}),
+    W("SMOTE", Made(container="float16")),
+    W("SMOTE", Made(4000, 1000, container="pandas sparse", traits="one-hot")),
+    *(W(name, Made(columns=100), {"metric": "cosine"}) for name in ("SMOTE", ENN, "NearestNeighbors")),
+]
 MILLIONS = [
     *(W(name, Made(2_000_000, 20, ratio=200)) for name in list(CORE)[:6]),
     *(W(name, Made(1_000_000, 3)) for name in list(CORE)[6:]),
@@ -124,6 +160,7 @@ FULL = {
         *(replace(workload, data=replace(workload.data, rows=200, ratio=5)) for workload in EVERY_METHOD),
         *(W(name, data) for name in CORE for data in VARIED_DATA),
         *(W(name, params={parameter: k}) for name, parameter in CORE.items() if parameter for k in (1, 50)),
+        *HARD,
         *MILLIONS,
     ]
 }

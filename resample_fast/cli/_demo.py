@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.datasets import load_breast_cancer, make_classification
 
+from resample_fast._core.compiling import always_use_kernels
 from resample_fast._core.text import aligned
 from resample_fast._core.types import Array, Estimator
 from resample_fast.cli._methods import make_sampler, sampler_class
@@ -76,7 +77,10 @@ def run(options: Namespace) -> None:
     if options.rows < _FEWEST_ROWS:
         raise ValueError(f"--rows must be at least {_FEWEST_ROWS:,}: got {options.rows}")
     with_peer, (X, y) = find_spec("imblearn") is not None, load_breast_cancer(return_X_y=True)
-    print("Loading the kernels. The first run after an install compiles them, in a few seconds.", flush=True)
+    print(
+        "Loading the kernels. The first run after an install compiles them, in about ten seconds.", flush=True
+    )
+    always_use_kernels()
     for method in _SHOWN:
         make_sampler(method, {}, seed=0).fit_resample(X, y)
     _show("Breast cancer, Wisconsin (malignant / benign)", X, y, _SHOWN, with_peer)
