@@ -34,7 +34,7 @@ class _Compiler(Compiler):
         was_collecting = gc.isenabled()
         gc.disable()
         try:
-            return super().compile_extra(function)
+            return super().compile_extra(function)  # type: ignore[no-untyped-call]
         finally:
             if was_collecting:
                 gc.enable()

@@ -53,7 +53,7 @@ CONTAINERS = {
     "categories": lambda X: _with_categories(X, 1),
     "csr": sparse.csr_matrix,
     "float16": lambda X: X.astype(np.float16),
-    "pandas sparse": lambda X: _frame(X).astype("Sparse[float64, 0]"),
+    "pandas sparse": lambda X: _frame(X).astype(__import__("pandas").SparseDtype(float, 0.0)),
 }
 
 

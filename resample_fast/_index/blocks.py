@@ -18,7 +18,7 @@ from resample_fast._index.exact import ExactIndex
 from resample_fast.kernels.values import Metric, NeighborLists
 
 # Sparse rows with one value in so many are searched sooner as dense rows, if that takes little memory.
-_FULL_SHARE, _MOST_MADE_DENSE = 12, 1 << 24
+_FULL_SHARE, _MOST_MADE_DENSE = 16, 1 << 24
 
 
 def index_block(points: Block, metric: Metric, settings: Settings) -> Index:

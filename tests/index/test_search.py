@@ -25,7 +25,7 @@ def in_blocks(X, metric=None):
 def with_empty_columns(X):
     """They change no distance, and keep the rows from being searched as dense ones."""
     return SparseRows(
-        sparse.hstack([sparse.csr_matrix(X), sparse.csr_matrix((len(X), 12 * X.shape[1]))], "csr")
+        sparse.hstack([sparse.csr_matrix(X), sparse.csr_matrix((len(X), 16 * X.shape[1]))], "csr")
     )
 
 
