@@ -19,7 +19,11 @@ import numba
 import numpy as np
 from numba.core.serialize import dumps
 
+from resample_fast.kernels.codegen import FEATURES
+
 _VERSIONS = (sys.version, numba.__version__, llvmlite.__version__, np.__version__)
+# In each file's name, so that a listing shows whether this machine can use any.
+_BUILD = hashlib.sha256(repr((_VERSIONS, FEATURES)).encode()).hexdigest()[:8]
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
@@ -27,10 +31,10 @@ class SignatureFiles:
     """One kernel's files, in place of Numba's index. A ``key`` holds the signature and the CPU."""
 
     def __init__(self, folder: str, name: str) -> None:
-        self._folder, self._name = Path(folder), name
+        self._folder, self._name = Path(folder), f"{name}.{_BUILD}"
 
     def _path(self, key: object) -> Path:
-        digest = hashlib.sha256(repr((key, _VERSIONS)).encode()).hexdigest()
+        digest = hashlib.sha256(repr(key).encode()).hexdigest()
         return self._folder / f"{self._name}.{digest[:20]}.nbc"
 
     def load(self, key: object) -> object:

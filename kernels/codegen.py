@@ -8,9 +8,9 @@ from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic as _intrinsic
 
 _CHOSEN = config.CPU_FEATURES  # type: ignore[attr-defined]
-_FEATURES = (get_host_cpu_features() if _CHOSEN is None else _CHOSEN).split(",")
-AVX512 = "+avx512bw" in _FEATURES
-AVX2 = "+avx2" in _FEATURES
+FEATURES = (get_host_cpu_features() if _CHOSEN is None else _CHOSEN).split(",")
+AVX512 = "+avx512bw" in FEATURES
+AVX2 = "+avx2" in FEATURES
 
 I1, I16, I32, I64 = (ir.IntType(bits) for bits in (1, 16, 32, 64))
 # Untyped, since callers leave out an intrinsic's first parameter, the typing context.

@@ -12,8 +12,14 @@ def kernels_by_default():
         yield
 
 
+def pytest_addoption(parser):
+    parser.addoption("--kernels-only", action="store_true", help="skip NumPy's route, as for another build")
+
+
 @pytest.fixture(params=["kernels", "numpy"])
 def both_routes(request):
+    if request.param == "numpy" and request.config.getoption("--kernels-only"):
+        pytest.skip("it uses no kernel")
     with forced(kernels=request.param == "kernels"):
         yield
 

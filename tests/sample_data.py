@@ -52,6 +52,8 @@ HARD_CASES = {
     "mostly one row": lambda rng, n, d: rng.normal(size=(n, d)) * (rng.random((n, 1)) < 0.1),
     "identical": lambda rng, n, d: np.ones((n, d)),
     "grid": lambda rng, n, d: rng.integers(4, size=(n, d)).astype(float),
+    "shifted grid": lambda rng, n, d: rng.choice([0.1, 1.1, 2.1, 3.1], size=(n, d)),
+    "grid with dust": lambda rng, n, d: rng.choice([0, 1e-20, 1, 1, 1], size=(n, d)),
     "one-hot": lambda rng, n, d: 1.0 * (np.arange(d) == rng.integers(d, size=(n, 1))),
     "offset": lambda rng, n, d: rng.normal(size=(n, d)) + 1.7e9,
     "outlier": _with_outlier,

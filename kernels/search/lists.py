@@ -7,6 +7,7 @@ last place, which a sorted list already is.
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 
@@ -21,7 +22,7 @@ def precedes(distance: float, row: int, other_distance: float, other_row: int) -
 
 
 @inline
-def _sift(lists: NeighborLists, query: int, size: int, distance: float, row: int) -> None:
+def _sift(lists: NeighborLists, query: int | np.int64, size: int, distance: float, row: int) -> None:
     """Put an entry in place of the root of the heap in the last ``size`` places."""
     distances, rows = lists
     root = distances.shape[1] - 1
@@ -39,7 +40,7 @@ def _sift(lists: NeighborLists, query: int, size: int, distance: float, row: int
 
 
 @inline
-def offer(lists: NeighborLists, query: int, distance: float, row: int) -> None:
+def offer(lists: NeighborLists, query: int | np.int64, distance: float, row: int) -> None:
     """Admit a row if it beats the list's last."""
     last = lists.rows.shape[1] - 1
     if precedes(distance, row, lists.distances[query, last], lists.rows[query, last]):

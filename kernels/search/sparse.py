@@ -120,7 +120,7 @@ def _count_within(bounds: Array, first: int, stop: int, limit: float) -> int:
 
 
 @inline
-def _limit(lists: NeighborLists, query: int, next_row: int) -> float:
+def _limit(lists: NeighborLists, query: int | np.int64, next_row: int) -> float:
     """The highest bound that may enter a list. From its last row on, a tie is not enough."""
     radius = lists.distances[query, -1]
     return radius if next_row < lists.rows[query, -1] else np.nextafter(radius, -np.inf)
@@ -130,10 +130,13 @@ def _limit(lists: NeighborLists, query: int, next_row: int) -> float:
 def _lowest_bounds(bounds: Array, best: NeighborLists) -> None:
     for rank in range(best.rows.shape[1]):
         best.distances[0, rank], best.rows[0, rank] = np.inf, -1
+    limit, only = np.inf, np.int64(0)  # a literal 0 would have `offer` compiled again for it
     for first in range(0, len(bounds), _STRETCH):
-        if _count_within(bounds, first, first + _STRETCH, _limit(best, 0, first)):
+        if _count_within(bounds, first, first + _STRETCH, limit):
             for point in range(first, min(first + _STRETCH, len(bounds))):
-                offer(best, 0, bounds[point], point)
+                if bounds[point] <= limit:
+                    offer(best, only, bounds[point], point)
+            limit = _limit(best, only, first + _STRETCH)
 
 
 @kernel

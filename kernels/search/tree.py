@@ -91,11 +91,11 @@ def _all_identical(X: Floats, order: Array, start: int, stop: int) -> bool:
 def _partition(X: Floats, order: Array, spare: Array, node: Any, seed: int) -> int:
     """Part a node's rows stably, by its threshold or, given a seed, at random; return the middle."""
     left, right, column, threshold = node.start, node.start, np.uint64(node.column), node.threshold
+    # The sides are found first, so that the loop that moves rows has no branch.
     for at in range(np.uint64(node.start), np.uint64(node.stop)):
-        position = order[at]
-        goes_right = (
-            _scramble(X, position, seed) if seed else item(X, np.uint64(position), column) > threshold
-        )
+        spare[at] = _scramble(X, order[at], seed) if seed else item(X, order[at], column) > threshold
+    for at in range(np.uint64(node.start), np.uint64(node.stop)):
+        position, goes_right = order[at], spare[at]
         order[np.uint64(left)] = position
         spare[np.uint64(right)] = position
         left, right = left + 1 - goes_right, right + goes_right

@@ -29,5 +29,4 @@ def row_norms(matrix: SparseMatrix) -> Array:
 def is_whole(matrix: Matrix) -> bool:
     """Whether it holds only whole numbers."""
     values = matrix if isinstance(matrix, np.ndarray) else matrix.data
-    # The first few usually settle it.
-    return all(bool((some == np.rint(some)).all()) for some in (values[:2], values))
+    return bool((values == np.rint(values)).all())

@@ -15,7 +15,9 @@ def sparse_centre(sample: SparseMatrix) -> SparseMatrix:
     """One row, with a value in the columns whose values all lie far from zero, as timestamps do."""
     columns, counts = np.unique(sample.indices, return_counts=True)
     columns = columns[2 * counts > sample.shape[0]]
-    values = sample[:, columns].toarray() if len(columns) else np.zeros((1, 0))
+    if len(columns) == 0:
+        return sparse.csr_matrix((1, sample.shape[1]))
+    values = sample[:, columns].toarray()
     middle = middle_values(values)
     is_far = np.abs(middle) > 100 * middle_values(np.abs(values - middle))
     return sparse.csr_matrix((middle[is_far], columns[is_far], [0, is_far.sum()]), (1, sample.shape[1]))

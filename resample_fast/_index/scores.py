@@ -36,9 +36,12 @@ class Centred(NamedTuple):
     codes: Array  # a row for each category
     dominant: Array  # a row for each of the columns that are left out of the product
     norms: Array  # squared, in float64
+    is_whole: bool  # whether they held only whole numbers before centring; checked for float64 only
 
     def part(self, some: slice | Array) -> "Centred":
-        return Centred(self.numbers[some], self.codes[:, some], self.dominant[:, some], self.norms[some])
+        return Centred(
+            self.numbers[some], self.codes[:, some], self.dominant[:, some], self.norms[some], self.is_whole
+        )
 
 
 class Scorer:
@@ -71,7 +74,9 @@ class Scorer:
         count, n_numbers, run = len(rows.rows), self._metric.n_numbers, self._run
         if not isinstance(rows.matrix, np.ndarray):
             matrix = moved(as_csr(rows.values()), self._centre)
-            return Centred(matrix, np.empty((0, count)), np.empty((0, count)), row_norms(matrix))
+            return Centred(
+                matrix, np.empty((0, count)), np.empty((0, count)), row_norms(matrix), self._is_whole(rows)
+            )
         numbers, norms = np.empty((count, n_numbers), self.dtype), np.zeros(count)
 
         def centre(some: slice) -> None:
@@ -81,7 +86,7 @@ class Scorer:
                 norms[some] = np.vecdot(whole, whole).sum(axis=1, dtype=np.float64) + np.vecdot(rest, rest)
 
         run_tasks(centre, slices(count, max(1, _VALUES_AT_ONCE // (n_numbers + 1))), threads)
-        return Centred(numbers, *self._other_columns(rows), norms)
+        return Centred(numbers, *self._other_columns(rows), norms, self._is_whole(rows))
 
     def _subtract(self, rows: Block, some: slice, columns: slice, out: Array) -> Array:
         values = rows.matrix[_as_slice(rows.positions[some]), columns]
@@ -116,17 +121,14 @@ class Scorer:
     def _largest(self) -> float:
         return _largest_norm(self.points)
 
-    @cached_property
-    def _has_whole_points(self) -> bool:
-        return self.dtype == np.float64 and len(self._dominant) == 0 and self._is_whole(self.points)
-
-    def _is_whole(self, rows: Centred) -> bool:
-        fits = rows.norms.max() + self._all_penalties < _EXACT_NORM
-        return bool(fits and self._metric.penalty % 1 == 0 and is_whole(rows.numbers))
+    def _is_whole(self, rows: Block) -> bool:
+        return self.dtype == np.float64 and is_whole(rows.sample(1)) and is_whole(rows.values())
 
     def is_exact(self, queries: Centred) -> bool:
         """Whether nothing is rounded, so that equal scores are true ties."""
-        return self._has_whole_points and self._is_whole(queries)
+        if not (self.points.is_whole and queries.is_whole) or self._metric.penalty % 1 or len(self._dominant):
+            return False
+        return max(self._largest, _largest_norm(queries)) + self._all_penalties < _EXACT_NORM
 
     def scores(self, queries: Centred, some: slice, is_exact: bool) -> Array:
         """Against the points ``some``. Exact scores get a fraction that orders ties by row number."""
@@ -189,7 +191,9 @@ class GramScorer(Scorer):
 
         with one_blas_thread(count * count * self._run), np.errstate(over="ignore", invalid="ignore"):
             products = reduce(np.add, run_tasks(add_up, range(workers), threads))
-        return Centred(products, *self._other_columns(rows), products.diagonal().astype(np.float64))
+        return Centred(
+            products, *self._other_columns(rows), products.diagonal().astype(np.float64), self._is_whole(rows)
+        )
 
     def _products(self, queries: Centred, some: slice) -> Array:
         return queries.numbers[:, some].copy()

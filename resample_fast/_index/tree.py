@@ -78,7 +78,7 @@ class TreeIndex:
     def _find_shells(self) -> "_Shells | None":
         """None unless outliers have made the grids of many leaves too coarse."""
         points, n_numbers = self.points, self._metric.n_numbers
-        if len(points.rows) * min(self._settings.queries, len(points.rows)) < LARGEST_LEAF**2 // 16:
+        if len(points.rows) * min(self._settings.queries, len(points.rows)) < LARGEST_LEAF**2:
             return None
         sample = points.sample(_SAMPLE)
         middle = middle_values(sample)

@@ -31,6 +31,7 @@ def run(code, **env):
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*fork.*")
+@pytest.mark.usefixtures("both_routes")
 def test_after_a_fork():
     expected, context = resample(), multiprocessing.get_context("fork")
     child = context.Process(target=lambda: assert_array_equal(resample(), expected), daemon=True)
@@ -39,6 +40,7 @@ def test_after_a_fork():
     assert child.exitcode == 0
 
 
+@pytest.mark.usefixtures("both_routes")
 def test_from_several_threads():
     with ThreadPoolExecutor(4) as pool:
         for output in pool.map(resample, range(8)):
@@ -56,9 +58,11 @@ def test_an_error_in_a_task_reaches_the_caller():
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
-def test_ctrl_c_stops_a_search():
-    output = run("""
+@pytest.mark.parametrize("kernels", [True, False])
+def test_ctrl_c_stops_a_search(kernels):
+    output = run(f"""
         import os, signal, numpy as np
+        from resample_fast._core.compiling import forced
         from resample_fast.neighbors import _search
         from resample_fast.neighbors import NearestNeighbors
 
@@ -70,7 +74,8 @@ def test_ctrl_c_stops_a_search():
         _search.Search._advance = interrupt_once
         signal.signal(signal.SIGINT, signal.default_int_handler)
         try:
-            NearestNeighbors(n_jobs=2).fit(np.random.rand(200_000, 64)).kneighbors()
+            with forced({kernels}):
+                NearestNeighbors(n_jobs=2).fit(np.random.rand(200_000, 64)).kneighbors()
         except KeyboardInterrupt:
             print(sum(done) / 200_000**2)
     """)
@@ -83,10 +88,16 @@ def test_cross_validation_with_a_cold_cache(tmp_path):
         from sklearn.datasets import make_classification
         from sklearn.linear_model import LogisticRegression
         from sklearn.model_selection import cross_val_score
+        from resample_fast._core.compiling import always_use_kernels
         from resample_fast.over_sampling import SMOTE
         from resample_fast.pipeline import make_pipeline
 
-        model = make_pipeline(SMOTE(random_state=0), LogisticRegression())
+        class OnKernels(SMOTE):
+            def _fit_resample(self, X, y):
+                always_use_kernels()
+                return super()._fit_resample(X, y)
+
+        model = make_pipeline(OnKernels(random_state=0), LogisticRegression())
         X, y = make_classification(weights=[0.8], random_state=0)
         print(all(cross_val_score(model, X, y, n_jobs=2) == cross_val_score(model, X, y)))
     """
@@ -100,9 +111,11 @@ def test_with_no_writable_folder():
         def read_only(*args, **kwargs):  # permissions would not stop root
             raise PermissionError
         tempfile.TemporaryFile = read_only
+        from resample_fast._core.compiling import always_use_kernels
         from resample_fast.kernels.search.dense import search_dense
         from resample_fast.over_sampling import SMOTE
 
+        always_use_kernels()
         out = SMOTE(k_neighbors=1).fit_resample([[0.], [1.], [2.], [8.], [9.]], [0, 0, 0, 1, 1])[1]
         print(len(out), search_dense.stats.cache_path)
     """)

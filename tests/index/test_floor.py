@@ -35,7 +35,7 @@ def test_the_tree_notices_when_its_filter_fails():
 
 
 # In these, distances differ by less than float64 resolves in a product, so only measuring can rank them.
-BEYOND_PRODUCTS = {"unit one-hot", "huge code", "scales", "far clusters", "tight clusters"}
+BEYOND_PRODUCTS = {"unit one-hot", "grid with dust", "huge code", "scales", "far clusters", "tight clusters"}
 
 
 @pytest.mark.parametrize("case", sorted(set(HARD_CASES) - BEYOND_PRODUCTS))

@@ -28,7 +28,7 @@ OTHER_KERNELS = [
 
 
 def passes(tests, variables):
-    command = [sys.executable, "-m", "pytest", "-qx", "-p", "no:cacheprovider", *tests]
+    command = [sys.executable, "-m", "pytest", "-qx", "-p", "no:cacheprovider", "--kernels-only", *tests]
     root, env = Path(__file__).parents[2], {**os.environ, **variables}
     done = subprocess.run(command, cwd=root, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-3000:]
