@@ -20,8 +20,8 @@ from resample_fast._core import routing  # noqa: F401
 from resample_fast._core.params import BOOLEAN, NONE, check_params, has_methods, instance
 from resample_fast._core.saving import VersionedEstimator
 from resample_fast._core.types import Container, Estimator
-from resample_fast._data.take import count_rows, take_rows
-from resample_fast.provenance import declared_rows
+from resample_fast._data.take import count_rows
+from resample_fast.base._fit_params import Slot, follow_rows
 
 __all__ = ["Pipeline", "make_pipeline"]
 
@@ -30,8 +30,6 @@ _PREDICTING = ("predict", "predict_proba", "predict_log_proba", "decision_functi
 
 # For one step: the keyword arguments of each method to call on it.
 _Calls = dict[str, dict[str, Any]]
-# Where a fit parameter waits for its step: the keyword arguments that hold it, and its name.
-_Slot = tuple[dict[str, Any], str]
 
 
 def _is_skipped(step: Estimator) -> bool:
@@ -98,34 +96,6 @@ def _fit_step(
             step.transform(X, **params) if method == "transform" else getattr(step, method)(X, y, **params)
         )
     return (step, *output) if "fit_resample" in calls else (step, output, y)
-
-
-def _source_rows(sampler: Estimator, y_before: Container, y_after: Container) -> np.ndarray | None:
-    """For each row that a fitted sampler gave, the input row it came from. None if that is unknown."""
-    if (provenance := getattr(sampler, "provenance_", None)) is not None:
-        return provenance.source if len(provenance) == count_rows(y_after) else None
-    if getattr(sampler, "sample_indices_", None) is not None:
-        return declared_rows(sampler, y_before, y_after)
-    # A sampler that keeps no record and returns the labels as they were is taken to have moved no row.
-    return np.arange(len(y_after)) if y_after is not None and np.array_equal(y_before, y_after) else None
-
-
-def _follow_rows(
-    slots: list[_Slot], sampler: Estimator, n_rows: int | None, y_before: Container, y_after: Container
-) -> None:
-    """Resample those waiting fit parameters that have one value for each of the sampler's input rows."""
-    aligned = [(params, key) for params, key in slots if n_rows and count_rows(params[key]) == n_rows]
-    if not aligned:
-        return
-    rows = _source_rows(sampler, y_before, y_after)
-    if rows is None:
-        raise ValueError(
-            f"{aligned[0][1]!r} has one value per row, but {type(sampler).__name__} does not say which input "
-            "row each of its rows comes from. Use a sampler with provenance_, or with sample_indices_ that "
-            "match the labels it returns, or leave the parameter out."
-        )
-    for params, key in aligned:
-        params[key] = take_rows(params[key], rows)
 
 
 class Pipeline(VersionedEstimator, pipeline.Pipeline):
@@ -302,7 +272,7 @@ class Pipeline(VersionedEstimator, pipeline.Pipeline):
                 next(iter(call.values()))[parameter] = value
         return calls
 
-    def _training_slots(self, calls: list[_Calls]) -> list[_Slot]:
+    def _training_slots(self, calls: list[_Calls]) -> list[Slot]:
         """The fit parameters that may describe training rows. A validation set can be as long by chance."""
         return [
             (params, key)
@@ -342,7 +312,7 @@ class Pipeline(VersionedEstimator, pipeline.Pipeline):
         X: Container,
         y: Container,
         params: dict[str, Any],
-        outer: Sequence[_Slot] = (),
+        outer: Sequence[Slot] = (),
         memory: Memory | str | None = None,
     ) -> tuple[Container, Container]:
         """Fit every step, and return the last one's output with the labels.
@@ -372,7 +342,7 @@ def _advance(
     X: Container,
     y: Container,
     call: _Calls,
-    waiting: list[_Slot],
+    waiting: list[Slot],
     memory: Memory | str | None,
 ) -> tuple[Estimator, Container, Container]:
     """Fit one step, through the cache if there is one, and keep the waiting fit parameters aligned."""
@@ -384,7 +354,7 @@ def _advance(
         return (nested, *nested._fit_steps("fit_resample", X, y, call["fit_resample"], waiting, memory))
     step, X_after, y_after = cache.cache(_fit_step)(step, X, y, call)
     if "fit_resample" in call:
-        _follow_rows(waiting, step, count_rows(X), y, y_after)
+        follow_rows(waiting, step, count_rows(X), y, y_after)
     return step, X_after, y_after
 
 
