@@ -15,7 +15,7 @@ from resample_fast.kernels.search.lists import finish, offer
 from resample_fast.kernels.values import WIDTH, Array, Csr, NeighborLists
 
 _STRETCH = 32
-_SWEEP_SHARE = 8  # one pair alone costs as much as this many in a sweep
+SWEEP_SHARE = 8  # one pair alone costs as much as this many in a sweep
 _UNDERFLOW = 1e-280
 LARGEST_NORM = 1e300
 
@@ -154,17 +154,18 @@ def search_sparse(
         is_bounded, is_measured = _bound_all(points, centred, query, bounds), points.rounding == 0
         # The exact distance is dear, so it goes to the lowest bounds first, and then to what still passes.
         _lowest_bounds(bounds, best)
-        for rank in range(spare):
+        tried = spare if is_bounded else 0
+        for rank in range(tried):
             point = best.rows[0, rank]
             if point >= 0 and rows[point] != own_rows[query]:
                 offer(lists, query, sign * _distance(queries, query, points.matrix, point, sums), rows[point])
         radius = lists.distances[query, -1]
         if not is_bounded or best.distances[0, spare] <= radius:
             passing = _count_within(bounds, 0, len(bounds), radius)
-            if not is_bounded or (passing > len(bounds) // _SWEEP_SHARE and radius != 0 and not is_measured):
+            if not is_bounded or (passing > len(bounds) // SWEEP_SHARE and radius != 0 and not is_measured):
                 _measure_all(points, queries, query, sums, bounds)
                 is_measured = True
-            for rank in range(spare):
+            for rank in range(tried):
                 if best.rows[0, rank] >= 0:
                     bounds[best.rows[0, rank]] = np.nan  # offered already, and NaN passes no test
             for first in range(0, len(bounds), _STRETCH):

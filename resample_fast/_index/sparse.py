@@ -10,7 +10,7 @@ from resample_fast._core.types import SparseMatrix
 from resample_fast._index.base import Block, Settings, empty_lists
 from resample_fast._index.centres import moved, sparse_centre
 from resample_fast._write.sparse import as_kernel_csr
-from resample_fast.kernels.search.sparse import LARGEST_NORM, SparsePoints, search_sparse
+from resample_fast.kernels.search.sparse import LARGEST_NORM, SWEEP_SHARE, SparsePoints, search_sparse
 from resample_fast.kernels.values import WIDTH, Csr, NeighborLists
 
 _CENTRE_ROWS = 9
@@ -45,6 +45,8 @@ class SparseIndex:
         centred = moved(matrix, self._centre)
         if self._is_whole and is_whole(matrix) and row_norms(centred).max(initial=0) < _EXACT_NORM:
             points = points._replace(rounding=0.0)
+        elif lists.rows.shape[1] * SWEEP_SHARE > n_points:  # so long a list is found sooner with no filter
+            points = points._replace(rounding=np.inf)
         asked = as_kernel_csr(matrix), as_kernel_csr(centred)
 
         def run(some: slice) -> None:

@@ -1,13 +1,13 @@
 """The fitted models that are kept in each format, and what must be the same after loading one.
 
 ``format_N.pickle.xz`` maps each name to a pickle and its facts. Format 1 was written by commit 175e79b, under
-the oldest NumPy, SciPy and scikit-learn that we allow. No model here holds one of scikit-learn's trees,
-which do not load across its versions.
+the oldest NumPy, SciPy and scikit-learn that we allow. Its only estimator here is ``GaussianNB``,
+since its trees and linear models do not load across its versions.
 """
 
 import numpy as np
 from scipy import sparse
-from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
 
 from resample_fast import combine, ensemble, neighbors, pipeline, tables
 from resample_fast import over_sampling as over
@@ -42,11 +42,11 @@ def fitted_models():
     yield "unfitted", tables.TableSampler(over.SMOTE())
     yield "neighbours", neighbors.NearestNeighbors().fit(X)
     yield "sparse neighbours", neighbors.NearestNeighbors().fit(sparse.csr_matrix(X))
-    yield "pipeline", pipeline.make_pipeline(over.SMOTE(), LogisticRegression()).fit(X, y)
-    yield "bagging", ensemble.BalancedBaggingClassifier(LogisticRegression(), 2, max_features=2).fit(X, y)
+    yield "pipeline", pipeline.make_pipeline(over.SMOTE(), GaussianNB()).fit(X, y)
+    yield "bagging", ensemble.BalancedBaggingClassifier(GaussianNB(), 2, max_features=2).fit(X, y)
     yield (
         "RUSBoost",
-        ensemble.RUSBoostClassifier(LogisticRegression(C=1e4), n_estimators=2, random_state=0).fit(X, y),
+        ensemble.RUSBoostClassifier(GaussianNB(), n_estimators=2, random_state=0).fit(X, y),
     )
     # One stump parts these classes, so no round is left to scikit-learn's tree.
     yield "easy", ensemble.EasyEnsembleClassifier(2).fit(X, X[:, 0] > 1)
