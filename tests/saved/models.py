@@ -48,7 +48,7 @@ def fitted_models():
         "RUSBoost",
         ensemble.RUSBoostClassifier(GaussianNB(), n_estimators=2, random_state=0).fit(X, y),
     )
-    # One stump parts these classes, so no round is left to scikit-learn's tree.
+    # One stump parts these classes, so on the kernels no round is left to scikit-learn's tree.
     yield "easy", ensemble.EasyEnsembleClassifier(2).fit(X, X[:, 0] > 1)
     yield "cascade", ensemble.BalanceCascadeClassifier(2).fit(X, X[:, 0] > 1)
 
