@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from resample_fast._core.compiling import always_use_kernels
+from resample_fast._core.seeds import set_seeds
 from resample_fast._plan.plan import Plan
 from resample_fast._write.column_groups import ColumnGroup, gather_rows
 from resample_fast._write.columns import write_groups
@@ -46,8 +47,7 @@ def warm_up() -> None:
         CondensedNearestNeighbour(),
     ):
         # A seed of its own leaves NumPy's global generator as it was.
-        sampler.set_params(**{"random_state": 0} if "random_state" in sampler.get_params() else {})
-        sampler.fit_resample(X, y)
+        set_seeds(sampler, lambda: 0).fit_resample(X, y)
     SMOTE(k_neighbors=_LONG_LIST, random_state=0).fit_resample(X, y)
     SMOTE(random_state=0).fit_resample(X.astype(np.float16), y)
     StumpBoostClassifier(n_estimators=1, random_state=0).fit(X, X[:, 0] > 50).predict(X)

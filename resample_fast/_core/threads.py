@@ -77,12 +77,17 @@ def slices(count: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, max(1, size))]
 
 
+def evenly(count: int, pieces: int) -> list[slice]:
+    """At most so many slices, of nearly one size."""
+    return slices(count, -(-count // pieces))
+
+
 def shares(count: int, cost: float, threads: int) -> list[slice]:
     """Cut ``count`` items, which each touch ``cost`` values, into pieces worth a thread."""
     worth = int(count * cost) // VALUES_PER_WAKE
     # Further pieces even out the load, but each is a handover of the GIL, so they need more work to pay.
     pieces = min(worth, threads) * max(1, min(4, worth // (8 * threads))) if threads > 1 and worth else 1
-    return slices(count, -(-count // pieces))
+    return evenly(count, pieces)
 
 
 def run_tasks(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> list[Result]:

@@ -11,8 +11,9 @@ from scipy import sparse
 from resample_fast._core.matrices import as_csr, as_dense
 from resample_fast._core.threads import slices
 from resample_fast._index.approximate import ApproximateIndex
-from resample_fast._index.base import Block, Index, Settings, improve_some, part_of, short_of_goal
-from resample_fast._index.cosine import CosineIndex, UnitSpace
+from resample_fast._index.base import Block, Index, Settings, improve_some, short_of_goal
+from resample_fast._index.converted import ConvertedIndex
+from resample_fast._index.cosine import UnitSpace
 from resample_fast._index.cuda import CudaIndex, half_packing, is_small_for_gpu, require_gpu
 from resample_fast._index.exact import ExactIndex
 from resample_fast.kernels.values import Metric, NeighborLists
@@ -27,11 +28,12 @@ def index_block(points: Block, metric: Metric, settings: Settings) -> Index:
     # Between rows of categories alone, the angle ranks as the Euclidean distance does.
     if settings.cosine and metric.n_numbers:
         euclidean = partial(index_block, settings=replace(settings, cosine=False))
-        return CosineIndex(points, UnitSpace(points, metric, settings.threads), euclidean)
+        return ConvertedIndex(points, UnitSpace(points, metric, settings.threads).block, euclidean)
     if sparse.issparse(points.matrix):
         values = math.prod(points.matrix.shape)
         if values <= min(_MOST_MADE_DENSE, _FULL_SHARE * points.matrix.nnz):
-            return _MadeDenseIndex(points, settings)
+            at_once = _MOST_MADE_DENSE // points.matrix.shape[1]
+            return ConvertedIndex(points, _made_dense, partial(ExactIndex, settings=settings), at_once)
         return ExactIndex(points, metric, settings)
     if settings.route == "cuda":
         return _index_on_gpu(points, metric, settings)
@@ -39,6 +41,10 @@ def index_block(points: Block, metric: Metric, settings: Settings) -> Index:
     if settings.route == "approximate" and is_euclidean and not settings.farthest:
         return ApproximateIndex(points, metric, settings)
     return ExactIndex(points, metric, settings)
+
+
+def _made_dense(rows: Block) -> Block:
+    return Block(as_dense(as_csr(rows.values())), np.arange(len(rows.rows)), rows.rows)
 
 
 def _index_on_gpu(points: Block, metric: Metric, settings: Settings) -> Index:
@@ -53,37 +59,6 @@ def _index_on_gpu(points: Block, metric: Metric, settings: Settings) -> Index:
         slices(len(points.rows), most),
         settings,
     )
-
-
-class _MadeDenseIndex:
-    def __init__(self, points: Block, settings: Settings) -> None:
-        self.points, self._columns = points, points.matrix.shape[1]
-        self._index = ExactIndex(self._dense(points), Metric(self._columns), settings)
-
-    @staticmethod
-    def _dense(rows: Block) -> Block:
-        return Block(as_dense(as_csr(rows.values())), np.arange(len(rows.rows)), rows.rows)
-
-    def improve(
-        self,
-        queries: Block,
-        lists: NeighborLists,
-        goals: NeighborLists | None = None,
-        nearby_only: bool = False,
-    ) -> int:
-        if queries.is_same_as(self.points):
-            return self._index.improve(
-                self._index.points._replace(rows=queries.rows), lists, goals, nearby_only
-            )
-        return sum(
-            self._index.improve(
-                self._dense(queries.part(some)),
-                part_of(lists, some),
-                goals and part_of(goals, some),
-                nearby_only,
-            )
-            for some in slices(len(queries.rows), _MOST_MADE_DENSE // self._columns)
-        )
 
 
 class BlockedIndex:

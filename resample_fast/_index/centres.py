@@ -3,7 +3,12 @@
 import numpy as np
 from scipy import sparse
 
-from resample_fast._core.types import Array, SparseMatrix
+from resample_fast._core.matrices import as_csr
+from resample_fast._core.types import Array, Matrix, SparseMatrix
+from resample_fast._index.base import Block
+from resample_fast.kernels.values import Metric
+
+_SAMPLED_ROWS = 9
 
 
 def middle_values(sample: Array) -> Array:
@@ -11,8 +16,15 @@ def middle_values(sample: Array) -> Array:
     return np.sort(sample, axis=0)[len(sample) // 2]
 
 
-def sparse_centre(sample: SparseMatrix) -> SparseMatrix:
+def centre_of(points: Block, metric: Metric) -> Matrix:
+    if isinstance(points.matrix, np.ndarray):
+        return middle_values(points.sample(_SAMPLED_ROWS)[:, : metric.n_numbers])
+    return sparse_centre(points)
+
+
+def sparse_centre(points: Block) -> SparseMatrix:
     """One row, with a value in the columns whose values all lie far from zero, as timestamps do."""
+    sample = as_csr(points.sample(_SAMPLED_ROWS))
     columns, counts = np.unique(sample.indices, return_counts=True)
     columns = columns[2 * counts > sample.shape[0]]
     if len(columns) == 0:

@@ -1,16 +1,14 @@
 """The search by angle. Between rows of unit length, the squared distance is twice the cosine distance."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy import sparse
 
 from resample_fast._core.matrices import as_csr
 from resample_fast._core.threads import run_tasks, shares, slices
 from resample_fast._core.types import Array, Matrix, SparseMatrix
-from resample_fast._index.base import Block, Index
+from resample_fast._index.base import Block
 from resample_fast._index.pairs import pair_distances
-from resample_fast.kernels.values import WIDTH, Metric, NeighborLists
+from resample_fast.kernels.values import WIDTH, Metric
 
 # The squares of a tiny row would underflow, so it is multiplied by a power of two first.
 _TINY_NORM, _MAGNIFIED = 1e-200, 2.0**600
@@ -92,26 +90,3 @@ def _sparse_units(matrix: SparseMatrix) -> SparseMatrix:
         norms = _squared_norms(units)
     units.data = units.data / np.sqrt(norms).repeat(np.diff(units.indptr))
     return units
-
-
-class CosineIndex:
-    """Any other index, over the rows at unit length."""
-
-    def __init__(self, points: Block, space: UnitSpace, index: Callable[[Block, Metric], Index]) -> None:
-        self.points, self._space, self._units = points, space, space.block(points)
-        self._index = index(self._units, Metric(self._units.matrix.shape[1]))
-
-    def improve(
-        self,
-        queries: Block,
-        lists: NeighborLists,
-        goals: NeighborLists | None = None,
-        nearby_only: bool = False,
-    ) -> int:
-        if queries.is_same_as(self.points):
-            units = self._units._replace(rows=queries.rows)
-        elif (places := self.points.places_of(queries)) is not None:
-            units = Block(self._units.matrix, places, queries.rows)
-        else:
-            units = self._space.block(queries)
-        return self._index.improve(units, lists, goals, nearby_only)

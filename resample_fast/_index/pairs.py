@@ -84,12 +84,10 @@ def merge_pairs(lists: NeighborLists, owners: Array, distances: Array, rows: Arr
 
 
 def _dense_distances(A: Array, B: Array, metric: Metric) -> Array:
+    assert metric.group == 1, "only the tree measures groups of columns"
     n_numbers = metric.n_numbers
     gaps = np.zeros((len(A), -(-n_numbers // WIDTH) * WIDTH))
     np.subtract(A[:, :n_numbers], B[:, :n_numbers], out=gaps[:, :n_numbers], dtype=np.float64)
-    if metric.group > 1:
-        apart = _sum_in_order(np.abs(gaps[:, :n_numbers]).reshape(len(A), -1, metric.group))
-        return _sum_in_order(apart * apart)
     # NumPy adds along an outer axis in order. Only along the innermost does it add in pairs.
     distances = _fold(np.square(gaps, out=gaps).reshape(len(A), gaps.shape[1] // WIDTH, WIDTH).sum(axis=1))
     if n_numbers < A.shape[1]:
@@ -101,10 +99,6 @@ def _sparse_distances(A: SparseMatrix, B: SparseMatrix, metric: Metric) -> Array
     gaps = A - B
     lanes = np.repeat(np.arange(A.shape[0]) * WIDTH, np.diff(gaps.indptr)) + gaps.indices % WIDTH
     return _fold(np.bincount(lanes, gaps.data**2, A.shape[0] * WIDTH).reshape(-1, WIDTH))
-
-
-def _sum_in_order(values: Array) -> Array:
-    return values.cumsum(axis=-1)[..., -1]
 
 
 def _fold(lanes: Array) -> Array:

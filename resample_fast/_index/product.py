@@ -9,7 +9,7 @@ import threading
 
 import numpy as np
 
-from resample_fast._core.threads import one_blas_thread, run_tasks, shares, slices
+from resample_fast._core.threads import evenly, one_blas_thread, run_tasks, shares, slices
 from resample_fast._core.types import Array
 from resample_fast._index.base import NEARBY_ROWS, NO_ROW, Block, Settings, part_of, short_of_goal
 from resample_fast._index.pairs import offer_passing
@@ -59,7 +59,8 @@ class ProductIndex:
         (count, k), n_points, threads = lists.rows.shape, len(self.points.rows), self._settings.threads
         if count == 0:
             return 0
-        slabs = _even_slices(n_points, max(NEARBY_ROWS if goals or nearby_only else _SLAB, 16 * k))
+        longest = max(NEARBY_ROWS if goals or nearby_only else _SLAB, 16 * k)
+        slabs = evenly(n_points, -(-n_points // longest))
         slabs = slabs[:1] if nearby_only else slabs
         columns = self.points.matrix.shape[1] if isinstance(self.points.matrix, np.ndarray) else 64
         # Long lists take more memory for each score.
@@ -82,7 +83,7 @@ class ProductIndex:
             return scored
 
         with one_blas_thread(count * n_points * columns):
-            return sum(run_tasks(run, slices(count, -(-count // pieces)), threads))
+            return sum(run_tasks(run, evenly(count, pieces), threads))
 
     def _search(
         self,
@@ -101,7 +102,7 @@ class ProductIndex:
             passing = self._passing(scorer, centred.part(which), slab, radii, k)
             is_crowded = np.count_nonzero(passing) > passing.size // _CROWDED_SHARE + 3 * (k + 1) * len(radii)
             if is_crowded and scorer is not self._fine:
-                scorer = self._refined()
+                scorer = self._refined(scorer)
                 centred = scorer.read(queries)
                 passing = self._passing(scorer, centred.part(which), slab, radii, k)
             some = part_of(lists, which)
@@ -127,16 +128,13 @@ class ProductIndex:
                 return passing
         return scores <= scorer.limits(queries, _kth_or_higher(scores, wanted), radii, is_exact)[:, None]
 
-    def _refined(self) -> Scorer:
+    def _refined(self, scorer: Scorer) -> Scorer:
         with self._refining:
             if self._fine is None:
-                scorer = Scorer(self.points, self._metric, self._settings, np.float64)
+                if type(scorer) is not Scorer or scorer.dtype != np.float64:
+                    scorer = Scorer(self.points, self._metric, self._settings, np.float64)
                 self._earlier_copies, self._fine = _earlier_copies(self.points, scorer.points), scorer
             return self._fine
-
-
-def _even_slices(count: int, most: int) -> list[slice]:
-    return slices(count, -(-count // -(-count // most)))
 
 
 def _kth_or_higher(scores: Array, k: int) -> Array:

@@ -15,14 +15,13 @@ from typing import NamedTuple
 import numpy as np
 
 from resample_fast._core.matrices import as_csr, is_whole, row_norms
-from resample_fast._core.threads import one_blas_thread, run_tasks, slices
+from resample_fast._core.threads import evenly, one_blas_thread, run_tasks, slices
 from resample_fast._core.types import Array, Matrix
 from resample_fast._index.base import Block, Settings
-from resample_fast._index.centres import middle_values, moved, sparse_centre
+from resample_fast._index.centres import centre_of, middle_values, moved
 from resample_fast.kernels.values import Metric
 
 _VALUES_AT_ONCE = 1 << 16
-_CENTRE_ROWS = 9
 _MOST_DOMINANT, _COLUMNS_PER_DOMINANT = 8, 128  # one costs as much as that many columns of the product
 _PROBED_ROWS, _PROBED_COLUMNS, _RESOLVED = 24, 256, 0.02
 # Under this norm, float64 holds a score of whole numbers exactly, with room for a fraction that breaks ties.
@@ -49,7 +48,7 @@ class Scorer:
 
     def __init__(self, points: Block, metric: Metric, settings: Settings, dtype: type[np.floating]) -> None:
         self.dtype, self._block, self._metric, self._sign = dtype, points, metric, settings.sign
-        self._centre, limits = _centre_of(points, metric), np.finfo(dtype)
+        self._centre, limits = centre_of(points, metric), np.finfo(dtype)
         columns = metric.n_numbers if isinstance(points.matrix, np.ndarray) else points.matrix.shape[1]
         # Products are summed in runs of columns. Wider rows lie closer together, so their runs are shorter.
         self._run = int(np.clip(2**17 / (columns + 1) ** 0.5, 256, 2048))
@@ -57,7 +56,7 @@ class Scorer:
         additions = min(columns, self._run) + columns // self._run if dtype == np.float32 else 2 * columns
         self._error = (additions + 16) * float(limits.eps)
         self._underflow = (columns + 16) * 16 * float(limits.smallest_normal)
-        self._largest_norm = float(limits.max) / 1e6
+        self._norm_limit = float(limits.max) / 1e6
         self._all_penalties = metric.penalty * (points.matrix.shape[1] - columns)
         self._dominant = _dominant_columns(points, metric)
         self.points = self._read_points(settings.threads)
@@ -115,7 +114,7 @@ class Scorer:
         return products
 
     def may_overflow(self, queries: Centred) -> bool:
-        return not _largest_norm(queries) + self._largest + self._all_penalties < self._largest_norm
+        return not _largest_norm(queries) + self._largest + self._all_penalties < self._norm_limit
 
     @cached_property
     def _largest(self) -> float:
@@ -174,11 +173,10 @@ class GramScorer(Scorer):
     """
 
     def _read_points(self, threads: int) -> Centred:
-        rows, runs = self._block, slices(self._metric.n_numbers, self._run)
-        count, workers = len(rows.rows), min(threads, len(runs))
-        runs = slices(
-            self._metric.n_numbers, -(-self._metric.n_numbers // (-(-len(runs) // workers) * workers))
-        )
+        rows, columns = self._block, self._metric.n_numbers
+        count, n_runs = len(rows.rows), -(-columns // self._run)
+        workers = min(threads, n_runs)
+        runs = evenly(columns, n_runs + -n_runs % workers)  # as many for each worker
         self._error += 2 * workers * float(np.finfo(self.dtype).eps)  # there may now be a few more runs
 
         def add_up(worker: int) -> Array:
@@ -211,7 +209,7 @@ def _dominant_columns(points: Block, metric: Metric) -> Array:
     with np.errstate(over="ignore", invalid="ignore"):
         # The median of a few gaps, so that one outlier does not mark its column.
         spreads = np.square(np.diff(points.sample(3)[:, : metric.n_numbers], axis=0), dtype=np.float64)
-        spreads = np.sort(spreads, axis=0)[len(spreads) // 2] if len(spreads) else np.zeros(metric.n_numbers)
+        spreads = middle_values(spreads) if len(spreads) else np.zeros(metric.n_numbers)
         widest = np.argpartition(spreads, -most)[-most:]
         return widest[spreads[widest] > 10 * np.delete(spreads, widest).sum() + 1]
 
@@ -229,13 +227,6 @@ def resolves_in_float32(points: Block, metric: Metric) -> bool:
         nearest = distances.min(axis=1)
         is_blurred = (nearest > 1e-13 * norms) & (nearest < _RESOLVED * norms)  # the others are duplicates
     return bool(is_blurred.mean() < 0.25)
-
-
-def _centre_of(points: Block, metric: Metric) -> Matrix:
-    """Small norms make small errors. Sparse rows stay sparse around their centre."""
-    if isinstance(points.matrix, np.ndarray):
-        return middle_values(points.sample(_CENTRE_ROWS)[:, : metric.n_numbers])
-    return sparse_centre(as_csr(points.sample(_CENTRE_ROWS)))
 
 
 def _as_slice(places: Array) -> Array | slice:

@@ -13,7 +13,6 @@ from resample_fast._write.sparse import as_kernel_csr
 from resample_fast.kernels.search.sparse import LARGEST_NORM, SWEEP_SHARE, SparsePoints, search_sparse
 from resample_fast.kernels.values import WIDTH, Csr, NeighborLists
 
-_CENTRE_ROWS = 9
 _EXACT_NORM = 2.0**50  # under it, sums of products of whole numbers are not rounded
 
 
@@ -23,7 +22,7 @@ class SparseIndex:
     def __init__(self, points: Block, settings: Settings) -> None:
         self.points, self._settings = points, settings
         matrix = as_csr(points.values())
-        self._centre = sparse_centre(as_csr(points.sample(_CENTRE_ROWS)))
+        self._centre = sparse_centre(points)
         centred, postings = moved(matrix, self._centre), _postings(matrix)
         norms = row_norms(centred)
         rounding = (matrix.shape[1] + 8) * 2.0**-50 if norms.max() < LARGEST_NORM else np.inf

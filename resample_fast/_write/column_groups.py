@@ -147,15 +147,15 @@ def ungrouped(groups: Sequence[ColumnGroup], blocks: Sequence[Array]) -> list[Ar
 
 def gather_rows(groups: Sequence[ColumnGroup], rows: RowSet, out: Array, threads: int = 1) -> Array:
     """Fill the row-major ``out`` with these rows of the table; returns it."""
+    size = max(1024, (1 << 16) // out.shape[1])  # so that it is still cached for the next group
     if not all(group.kernel_pays(3 * len(rows)) for group in groups):
-        for some in slices(len(rows), max(1024, (1 << 16) // out.shape[1])):
+        for some in slices(len(rows), size):
             for group in groups:
                 out[some, group.places] = group.take(rows[some])
         return out
     from resample_fast.kernels.write.columns import copy_to_rows
 
     arguments = [(*group.for_kernel(), group.places) for group in groups]
-    size = max(1024, (1 << 16) // out.shape[1])  # so that it is still cached for the next group
 
     def gather(share: slice) -> None:
         step = size if len(groups) > 1 else share.stop - share.start

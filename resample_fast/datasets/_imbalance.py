@@ -49,9 +49,8 @@ def make_imbalance(
     >>> np.bincount(y)
     array([ 5, 20, 50])
     """
-    from resample_fast.under_sampling import (
-        RandomUnderSampler,  # here, so that fetching data does not load Numba
-    )
+    # Imported here, so that fetching data does not load the samplers.
+    from resample_fast.under_sampling import RandomUnderSampler
 
     check_arguments(
         "make_imbalance",

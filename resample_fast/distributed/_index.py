@@ -13,7 +13,7 @@ from dask.delayed import Delayed
 from scipy import sparse
 
 from resample_fast._core.costs import PAIRS_PER_CLUSTER_TASK
-from resample_fast._core.threads import slices
+from resample_fast._core.threads import evenly, slices
 from resample_fast._core.types import Array, DType, Matrix
 from resample_fast._index.base import Block, Settings, absorb, improve_some, part_of, short_of_goal
 from resample_fast._index.blocks import index_block
@@ -68,10 +68,6 @@ def _outcome(chain: _Chain) -> tuple[NeighborLists, int]:
     return chain.lists, chain.scored
 
 
-def _evenly(count: int, pieces: int) -> list[slice]:
-    return slices(count, -(-count // pieces))
-
-
 class ClusterIndex:
     """An `Index` whose blocks have `Partitions` for a matrix, or else a matrix of the client's.
 
@@ -107,8 +103,8 @@ class ClusterIndex:
         if query_blocks > slots:
             query_blocks += -query_blocks % slots  # round up, so that every worker gets the same number
         chains = -(-wanted // query_blocks)
-        point_blocks = _evenly(points, max(-(-points // self._task_rows), chains))
-        return _evenly(queries, query_blocks), point_blocks, min(chains, len(point_blocks))
+        point_blocks = evenly(points, max(-(-points // self._task_rows), chains))
+        return evenly(queries, query_blocks), point_blocks, min(chains, len(point_blocks))
 
     def improve(
         self,

@@ -188,14 +188,14 @@ class Dataset:
         using : estimator or None, default=None
             An object with ``kneighbors`` to ask in place of our search.
         """
-        queries = self._checked(rows)
+        queries, search = self._checked(rows), self._search(using)
         points = self._source.everything if among is None else self._ascending(among)
         self._check_k(k, queries, points, include_self)
         if among is None and not include_self:
             found = self._voters_for(using, len(queries)).exact(queries, k)
         else:
-            found = self._search(using).nearest(queries, points, k, include_self)
-        return Neighbors(found.rows, self._search(using).squared(found.distances))
+            found = search.nearest(queries, points, k, include_self)
+        return Neighbors(found.rows, search.squared(found.distances))
 
     def same_class_neighbors(
         self, group: Group, k: int, rows: ArrayLike | None = None, *, using: Estimator = None
@@ -203,8 +203,9 @@ class Dataset:
         """The k nearest within a class, for these of its rows or for all."""
         check_enough("k", k, group.size - 1, str(group), group.size)
         queries = group.rows if rows is None else self._checked(rows)
-        found = self._search(using).nearest(queries, group.rows, k)
-        return Neighbors(found.rows, self._search(using).squared(found.distances))
+        search = self._search(using)
+        found = search.nearest(queries, group.rows, k)
+        return Neighbors(found.rows, search.squared(found.distances))
 
     def other_class_neighbors(
         self, group: Group, k: int, rows: ArrayLike | None = None, *, using: Estimator = None

@@ -48,16 +48,14 @@ class Voters:
         Any other query gets k rows that prove it has fewer: they are all nearer than the other-class row
         that would make up that number. That stays true whichever other rows are removed.
         """
-        if code not in self._shortcut_pays:
-            self._shortcut_pays[code] = not self._is_one_of_many(code) and self._probe(
-                queries, code, k, at_least
-            )
-        if self._shortcut_pays[code]:
-            return self.by_shortcut(queries, code, k, at_least)
         if self._is_one_of_many(code):
             if k not in self._tables:
                 self._tables[k] = self.exact(self.rows, k).rows
             return self._tables[k][queries if self._alive is None else np.searchsorted(self.rows, queries)]
+        if code not in self._shortcut_pays:
+            self._shortcut_pays[code] = self._probe(queries, code, k, at_least)
+        if self._shortcut_pays[code]:
+            return self.by_shortcut(queries, code, k, at_least)
         return self.exact(queries, k).rows
 
     def _is_one_of_many(self, code: int) -> bool:

@@ -109,7 +109,7 @@ class NearMiss(SearchingMixin, BaseUnderSampler):
 
 
 def _lowest(rows: Array, scores: Array, count: int) -> tuple[Array, Array]:
-    """The places of the lowest scores, in the order that a stable sort gives."""
+    """The rows with the lowest scores, and those scores, in the order that a stable sort gives."""
     if count < len(rows):
         within = scores <= np.partition(scores, count)[count]
         rows, scores = rows[within], scores[within]
