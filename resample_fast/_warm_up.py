@@ -18,7 +18,7 @@ from resample_fast.under_sampling import (
 )
 
 _ROWS = 3000  # enough to reach the kernels that only longer draws use
-_LONG_LIST = 100
+_LONG_LIST, _EMPTY_COLUMNS = 100, 200
 
 
 def warm_up() -> None:
@@ -27,6 +27,7 @@ def warm_up() -> None:
     Without this call, small jobs run on NumPy until the kernels would repay their loading or compiling. The
     rows are the same either way. Call it in a service, before a benchmark, or while you build an image. It
     covers the floats and int64; another dtype compiles its writer on first use, in under a second.
+    A search for more than 128 neighbours compiles on first use too.
 
     Examples
     --------
@@ -52,14 +53,16 @@ def warm_up() -> None:
     SMOTE(random_state=0).fit_resample(X.astype(np.float16), y)
     StumpBoostClassifier(n_estimators=1, random_state=0).fit(X, X[:, 0] > 50).predict(X)
 
+    # Without empty columns, these rows would be searched as dense ones.
+    mostly_zeros = sparse.csr_matrix(np.pad(X, [(0, 0), (0, _EMPTY_COLUMNS)]))
     data = Dataset.of(X, y)
     plan = Plan([keep(data), keep(data, [1, 0]), interpolate(data, [0], [1], [0.5])])
     for dtype in (np.float64, np.float32, np.int64):
-        for matrix in (X.astype(dtype), sparse.csr_matrix(X.astype(dtype))):
+        for matrix in (X.astype(dtype), mostly_zeros.astype(dtype)):
             SMOTE(random_state=0).fit_resample(matrix, y)
         # What a data frame uses, without importing a library of frames.
         columns = [ColumnGroup.of(X.T.astype(dtype, order="C"), range(2))]
         write_groups(columns, plan, 1)
         for searched in {np.result_type(dtype, np.float32), np.dtype(np.float64)}:
             gather_rows(columns, range(1), np.empty((1, 2), searched))
-    CondensedNearestNeighbour(random_state=0).fit_resample(sparse.csr_matrix(X[:100]), y[:100])
+    CondensedNearestNeighbour(random_state=0).fit_resample(mostly_zeros[:100], y[:100])

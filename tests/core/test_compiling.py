@@ -39,6 +39,24 @@ def test_after_warm_up_the_kernels_are_used():
     assert imports_numba("resample_fast.warm_up()")
 
 
+LIST_KERNELS = """
+import importlib, resample_fast
+from resample_fast._core.costs import COMPILE_SECONDS
+resample_fast.warm_up()
+for module in COMPILE_SECONDS:
+    for name, value in vars(importlib.import_module("resample_fast.kernels." + module)).items():
+        if hasattr(value, "signatures") and value.stats.cache_path:
+            print(name, bool(value.signatures))
+"""
+
+
+def test_warm_up_reaches_every_kernel():
+    done = subprocess.run([sys.executable, "-c", LIST_KERNELS], capture_output=True, text=True, check=True)
+    is_compiled = dict(line.split() for line in done.stdout.splitlines())
+    assert {"search_dense", "search_sparse"} <= set(is_compiled)
+    assert [name for name, answer in is_compiled.items() if answer != "True"] == []
+
+
 def test_everything_runs_with_the_jit_disabled():
     assert not imports_numba("resample_fast.warm_up()", NUMBA_DISABLE_JIT="1")
 
