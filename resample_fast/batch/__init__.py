@@ -1,5 +1,8 @@
 """Resample a Parquet or CSV file into another, in bounded memory."""
 
+# PyArrow 23 imports this on first use, which fails in a thread that outlives the main one.
+import concurrent.futures.thread  # noqa: F401
+
 try:
     import duckdb  # noqa: F401
     import pyarrow  # noqa: F401

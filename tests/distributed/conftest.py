@@ -4,7 +4,7 @@ from distributed import Client, LocalCluster
 from resample_fast.distributed import _index, _rows
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")  # Workers that idle for minutes are slow to close.
 def cluster():
     with LocalCluster(
         n_workers=2,
