@@ -158,7 +158,10 @@ def search_sparse(
         for rank in range(tried):
             point = best.rows[0, rank]
             if point >= 0 and rows[point] != own_rows[query]:
-                offer(lists, query, sign * _distance(queries, query, points.matrix, point, sums), rows[point])
+                found = bounds[point]
+                if not is_measured:
+                    found = sign * _distance(queries, query, points.matrix, point, sums)
+                offer(lists, query, found, rows[point])
         radius = lists.distances[query, -1]
         if not is_bounded or best.distances[0, spare] <= radius:
             passing = _count_within(bounds, 0, len(bounds), radius)

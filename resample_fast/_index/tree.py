@@ -8,7 +8,7 @@ import numpy as np
 from resample_fast._core.costs import WORDS_PER_NEIGHBOR, WORDS_PER_SPLIT, WORDS_PER_TASK
 from resample_fast._core.threads import run_tasks, shares, slices
 from resample_fast._core.types import Array
-from resample_fast._index.base import Block, Settings
+from resample_fast._index.base import NO_ROW, Block, Settings
 from resample_fast._index.centres import middle_values
 from resample_fast._index.pairs import pair_distances
 from resample_fast.kernels.search.dense import search_dense
@@ -78,7 +78,8 @@ class TreeIndex:
     def _find_shells(self) -> "_Shells | None":
         """None unless outliers have made the grids of many leaves too coarse."""
         points, n_numbers = self.points, self._metric.n_numbers
-        if len(points.rows) * min(self._settings.queries, len(points.rows)) < LARGEST_LEAF**2:
+        queries = len(points.rows) if self._settings.queries == NO_ROW else self._settings.queries
+        if len(points.rows) * queries < LARGEST_LEAF**2 // 8:  # too little work to repay a second build
             return None
         sample = points.sample(_SAMPLE)
         middle = middle_values(sample)
