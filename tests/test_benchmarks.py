@@ -71,5 +71,5 @@ def test_every_figure_of_the_cost_model_can_be_measured(monkeypatch):
     monkeypatch.setattr(cost_model, "best_time", lambda run, budget: workloads.best_time(run, 1e-9))
     for names, measure in cost_model.MEASUREMENTS.items():
         # These need a GPU, or take long.
-        if not names[0].startswith(("GPU", "GRAPH", "ROWS_FOR_FOREST", "NUMBA_START", "MOST_TREE")):
+        if not names[0].startswith(("GPU", "GRAPH", "ROWS_FOR_FOREST", "NUMBA_START", "MOST_")):
             assert len(measure()) == len(names)

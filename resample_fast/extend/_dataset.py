@@ -147,6 +147,15 @@ class Dataset:
         """These rows, or all, for a scikit-learn estimator: the same distances, with categories one-hot."""
         return self._source.matrix(self._source.everything if rows is None else self._checked(rows))
 
+    def labels(self, rows: ArrayLike | None = None) -> Array:
+        """The classes of these rows, or of all, as a scikit-learn classifier takes them beside `matrix`."""
+        return self._labels.for_estimators(slice(None) if rows is None else self._checked(rows))
+
+    def subset(self, rows: ArrayLike) -> "Dataset":
+        """These rows on their own, numbered from 0 in the order given. No class is targeted."""
+        numbers = self._checked(rows)
+        return self._within(self._source.subset(numbers), numbers)
+
     def chunks(self, rows: Array, using: Estimator = None) -> list[Array]:
         """The rows, cut into as many as a memory limit lets you search for at once."""
         return [rows[some] for some in self._search(using).chunks(len(rows))]

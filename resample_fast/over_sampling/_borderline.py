@@ -214,7 +214,7 @@ class SVMSMOTE(_BorderSMOTE):
         svm = self.svm_estimator_
         # A refit changes nothing under an int seed, but it does advance a shared generator.
         if not (hasattr(svm, "support_") and isinstance(getattr(svm, "random_state", 0), Integral)):
-            svm.fit(data.matrix(), data._labels.for_estimators())
+            svm.fit(data.matrix(), data.labels())
         if not hasattr(svm, "support_"):
             raise RuntimeError(
                 "`svm_estimator` is required to exposed a `support_` fitted attribute. "

@@ -69,7 +69,7 @@ class _BaseCondensed(SearchingMixin, BaseCleaningSampler):
             classifier = KNeighborsClassifier(
                 self._voting().n_neighbors, algorithm="brute", metric=self.metric, n_jobs=self.n_jobs
             )
-        return classifier.fit(data.matrix(store), data._labels.for_estimators(store))
+        return classifier.fit(data.matrix(store), data.labels(store))
 
     def _misjudged(self, data: Dataset, store: Array, candidates: Array) -> Array:
         """The candidates that the store classifies wrongly."""
@@ -77,7 +77,7 @@ class _BaseCondensed(SearchingMixin, BaseCleaningSampler):
             return candidates
         if hasattr(self.n_neighbors, "predict"):
             predicted = self._classifier(data, store).predict(data.matrix(candidates))
-            return candidates[predicted != data._labels.for_estimators(candidates)]
+            return candidates[predicted != data.labels(candidates)]
         voting = self._voting()
         # A seed that was drawn twice votes twice, so the store is not a set of distinct rows.
         voters = data._search(voting).nearest(candidates, np.sort(store), voting.n_neighbors, True).rows
@@ -185,5 +185,5 @@ class OneSidedSelection(_BaseCondensed):
     def plan(self, data: Dataset) -> list[Part]:
         chosen = Plan(super().plan(data)).sources()
         order = np.argsort(chosen, kind="stable")  # ties still go to the lowest input row
-        within = data._within(data._source.subset(chosen[order]), chosen[order])
+        within = data.subset(chosen[order])
         return [keep(data, np.delete(chosen, order[linked_rows(within, data.groups)]))]

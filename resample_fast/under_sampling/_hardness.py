@@ -85,7 +85,7 @@ class InstanceHardnessThreshold(BaseUnderSampler):
         from sklearn.ensemble import RandomForestClassifier
         from sklearn.model_selection import StratifiedKFold
 
-        generator, labels, X, y = data.generator, data._labels, data.matrix(), data._labels.for_estimators()
+        generator, X, y = data.generator, data.matrix(), data.labels()
         if self.estimator is None:
             self.estimator_ = RandomForestClassifier(random_state=self.random_state, n_jobs=self.n_jobs)
         else:
@@ -101,9 +101,9 @@ class InstanceHardnessThreshold(BaseUnderSampler):
         splits, confidence = list(folds.split(X, y)), np.full(len(y), np.nan)
         jobs = (delayed(_held_out)(clone(self.estimator_), X, y, *split, threads) for split in splits)
         for (train, test), seen in zip(splits, Parallel(self.n_jobs)(jobs), strict=True):
-            probabilities = np.zeros((len(test), len(labels.classes)))
-            probabilities[:, np.unique(labels.codes[train])] = seen
-            confidence[test] = probabilities[np.arange(len(test)), labels.codes[test]]
+            probabilities = np.zeros((len(test), len(data.all_groups)))
+            probabilities[:, np.unique(data.codes[train])] = seen
+            confidence[test] = probabilities[np.arange(len(test)), data.codes[test]]
         if np.isnan(confidence).any():
             raise ValueError("cv must put every row into a test fold.")
         return confidence

@@ -83,3 +83,12 @@ def test_parts_of_no_rows_are_fine():
             ]
 
     assert_array_equal(Nothing().fit_resample(X, y)[0], X[[3]])
+
+
+def test_a_subset_numbers_its_rows_afresh():
+    data = extend.Dataset.of([[0.0], [9.0], [1.0], [7.0]], ["a", "b", "a", "b"])
+    some = data.subset([3, 0, 1])
+    assert some.neighbors([0, 1, 2], 1).rows.ravel().tolist() == [2, 0, 0]
+    assert some.labels().tolist() == data.labels([3, 0, 1]).tolist() == ["b", "a", "b"]
+    with pytest.raises(ValueError, match="rows"):
+        data.subset([4])
