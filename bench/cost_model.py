@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
+from threadpoolctl import threadpool_limits
 
 from resample_fast._core import costs
 from resample_fast._core.compiling import forced
@@ -23,16 +24,22 @@ from resample_fast._core.threads import in_background
 from resample_fast._data.containers import pandas as pandas_data
 from resample_fast._data.row_sources import DenseRows, SparseRows
 from resample_fast._data.targets import read_labels
-from resample_fast._index import cuda
+from resample_fast._index import cuda, pairs
+from resample_fast._index import sparse as sparse_index
 from resample_fast._index.base import NO_ROW, Settings, empty_lists
 from resample_fast._index.graph import Graph
 from resample_fast._index.pairs import pair_distances
 from resample_fast._index.product import ProductIndex
+from resample_fast._index.sparse import SparseIndex
 from resample_fast._index.tree import TreeIndex
 from resample_fast._plan import streams
 from resample_fast.kernels.values import Metric
+from resample_fast.neighbors import _voters
 from resample_fast.neighbors._search import Search
 from resample_fast.neighbors._voters import Voters
+from resample_fast.over_sampling import _value_differences
+from resample_fast.over_sampling._value_differences import ValueDifferences
+from resample_fast.under_sampling import EditedNearestNeighbours
 
 from .suite.workloads import best_time, warm_up
 
@@ -104,6 +111,12 @@ def crossover(sizes, first, second):
 def waking():
     values = np.ones(1_000_000)
     return [seconds(lambda: in_background(int).result()) / seconds(values.copy) * len(values)]
+
+
+@measures("VALUES_PER_CALL")
+def calling():
+    few, many = np.ones(1), np.ones(50_000)
+    return [seconds(lambda: np.isfinite(few).all()) / seconds(lambda: np.isfinite(many).all()) * len(many)]
 
 
 @measures("DRAWS_FOR_KERNEL")
@@ -196,14 +209,29 @@ def graph():
     return narrow - per_word * (32 / 2 + 2), per_word
 
 
+def index_seconds(kind, X, k):
+    """Building an index of this kind, and searching its own rows."""
+    block, metric = DenseRows(X).block(range(len(X))), Metric(X.shape[1])
+
+    def run():
+        index = kind(block, Settings()) if kind is SparseIndex else kind(block, metric, Settings())
+        (index.search if kind is TreeIndex else index.improve)(block, empty_lists(len(X), k), None, False)
+
+    return seconds(run)
+
+
 def self_search_seconds(kind, rows, columns, k):
-    block = DenseRows(noise(rows, columns)).block(range(rows))
-    method = "search" if kind is TreeIndex else "improve"
-    return seconds(
-        lambda: getattr(kind(block, Metric(columns), Settings()), method)(
-            block, empty_lists(rows, k), None, False
-        )
-    )
+    return index_seconds(kind, noise(rows, columns), k)
+
+
+def with_figure(module, name, value, run):
+    """A function of the size, which times ``run(size)`` with one figure set to force a choice."""
+
+    def timed(size):
+        with mock.patch.object(module, name, value):
+            return run(size)
+
+    return timed
 
 
 @measures("PRODUCT_PER_PAIR", "PRODUCT_PER_COLUMN", "PRODUCT_PER_NEIGHBOR")
@@ -213,11 +241,105 @@ def products():
     return np.linalg.solve([[rows**2, rows**2 * columns, rows * k] for rows, columns, k in shapes], times)
 
 
-@measures("MOST_TREE_COLUMNS", "POINTS_PER_NEIGHBOR_FOR_TREE")
+@measures("MOST_TREE_COLUMNS", "LARGE_K", "POINTS_PER_NEIGHBOR_FOR_TREE")
 def tree_or_products():
     by_columns = (lambda columns, kind=kind: self_search_seconds(kind, 2000, columns, 5) for kind in INDEXES)
     by_k = (lambda k, kind=kind: self_search_seconds(kind, 5000, 20, k) for kind in INDEXES)
-    return crossover([500, 1000, 2000, 4000, 8000], *by_columns), 5000 / crossover([32, 64, 128, 256], *by_k)
+    in_few = (lambda k, kind=kind: self_search_seconds(kind, 20 * k, 20, k) for kind in INDEXES)
+    return (
+        crossover([500, 1000, 2000, 4000, 8000], *by_columns),
+        crossover([16, 32, 64, 128, 256], *in_few),
+        5000 / crossover([32, 64, 128, 256], *by_k),
+    )
+
+
+@measures("PRODUCTS_PER_TASK", "COLUMNS_PER_DOMINANT")
+def wide_products():
+    X = noise(500, 2000).astype(np.float32)
+    others, column = X.copy(), X[:, 0].astype(float)
+    product = seconds(lambda: X @ others.T)
+    left_out = seconds(lambda: 0.5 * np.square(column[:, None] - column))
+    return TASK_SECONDS / product * len(X) * X.size, left_out / product * X.shape[1]
+
+
+@measures("FLOAT32_PAIRS_PER_DISTANCE", "FLOAT64_PAIRS_PER_DISTANCE")
+def exact_or_product():
+    X = noise(1000, 200)
+    passing = np.random.default_rng(0).random((len(X), len(X))) < 0.01
+    each = offer_seconds(X, passing) / np.count_nonzero(passing)
+    factors = ((X.astype(dtype), X.T.astype(dtype)) for dtype in (np.float32, np.float64))
+    return [each / seconds(partial(np.matmul, *both)) * passing.size for both in factors]
+
+
+def offer_seconds(X, passing):
+    block, metric = DenseRows(X).block(range(len(X))), Metric(X.shape[1])
+    return seconds(lambda: pairs.offer_passing(block, block, passing, metric, 1.0, empty_lists(len(X), 5)))
+
+
+@measures("BUSY_SHARE")
+def finding_pairs():
+    X, draws = noise(1000, 20), np.random.default_rng(0).random((1000, 1000))
+    ways = (
+        with_figure(pairs, "BUSY_SHARE", forcing, lambda share: offer_seconds(X, draws * share < 1))
+        for forcing in (draws.size, 1)
+    )
+    return [crossover([2**power for power in range(3, 10)], *ways)]
+
+
+@measures("SPARSE_WIDTH", "SPARSE_SHARE")
+def sparse_or_dense():
+    def one_in(share, columns):
+        return sparse.random(2000, columns, 1 / share, random_state=0).toarray()
+
+    kinds = TreeIndex, SparseIndex
+    by_width = (lambda columns, kind=kind: index_seconds(kind, one_in(32, columns), 5) for kind in kinds)
+    by_share = (lambda share, kind=kind: index_seconds(kind, one_in(share, 500), 5) for kind in kinds)
+    return crossover([32, 64, 128, 256, 512], *by_width), crossover([4, 8, 16, 32, 64], *by_share)
+
+
+@measures("SWEEP_SHARE")
+def sweeping():
+    X, rows = sparse.random(1000, 2000, 0.02, "csr", random_state=0), range(1000)
+    left, right = np.divmod(np.arange(100_000), len(rows))
+    alone = seconds(lambda: pair_distances(X, left, X, right, Metric(X.shape[1]))) / len(left)
+    with mock.patch.object(sparse_index, "SWEEP_SHARE", NO_ROW):
+        return [alone / seconds(lambda: Search(SparseRows(X)).nearest(rows, rows, 1)) * len(rows) ** 2]
+
+
+@measures("MANY_CLASSES")
+def many_classes():
+    """On classes that hardly overlap, which favour a search for each."""
+    cleaner, rows = EditedNearestNeighbours(sampling_strategy="all", n_jobs=1), 20_000
+
+    def cleaning(classes):
+        y = np.arange(rows) % classes
+        X = noise(rows, 32) + noise(classes, 32)[y]
+        return seconds(lambda: cleaner.fit_resample(X, y))
+
+    ways = (with_figure(_voters, "MANY_CLASSES", forcing, cleaning) for forcing in (rows, 1))
+    return [crossover([2, 4, 8, 16, 32], *ways)]
+
+
+@measures("MOST_CLASSES_FOR_TREE", "FEWEST_ROWS_FOR_TREE")
+def value_differences():
+    def way(most_classes, shape):
+        def timed(size):
+            rows, classes = shape(size)
+            generator = np.random.default_rng(0)
+            codes = generator.integers(12, size=(10, rows * classes))
+            metric = ValueDifferences(codes, read_labels(generator.integers(classes, size=rows * classes)))
+            with mock.patch.multiple(
+                _value_differences, MOST_CLASSES_FOR_TREE=most_classes, FEWEST_ROWS_FOR_TREE=0
+            ):
+                return seconds(
+                    lambda: Search(metric.source(np.arange(rows))).nearest(range(rows), range(rows), 5)
+                )
+
+        return timed
+
+    by_classes = (way(most, lambda classes: (2000, classes)) for most in (np.inf, 0))
+    by_rows = (way(most, lambda rows: (rows, 4)) for most in (0, np.inf))
+    return crossover([4, 6, 9, 14, 20, 30], *by_classes), crossover([125, 250, 500, 1000, 2000], *by_rows)
 
 
 @measures("NUMPY_PER_CALL", "NUMPY_PER_VALUE")
@@ -275,6 +397,7 @@ def shown(figure):
 
 def main():
     warm_up()
+    threadpool_limits(1, "blas")  # the figures are for one core
     print(f"{'Figure':32}{'In use':>10}{'Measured':>10}")
     for names, measure in MEASUREMENTS.items():
         if not sys.argv[1:] or any(word.upper() in name for word in sys.argv[1:] for name in names):

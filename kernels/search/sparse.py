@@ -15,7 +15,6 @@ from resample_fast.kernels.search.lists import finish, offer
 from resample_fast.kernels.values import WIDTH, Array, Csr, NeighborLists
 
 _STRETCH = 32
-SWEEP_SHARE = 8  # one pair alone costs as much as this many in a sweep
 _UNDERFLOW = 1e-280
 LARGEST_NORM = 1e300
 
@@ -28,6 +27,7 @@ class SparsePoints(NamedTuple):
     rows: Array
     sign: float
     rounding: float  # a dot product's error is at most this times the two norms; 0 where it is exact
+    most_alone: int  # a sweep is quicker than measuring more points one by one
 
 
 @inline
@@ -165,7 +165,7 @@ def search_sparse(
         radius = lists.distances[query, -1]
         if not is_bounded or best.distances[0, spare] <= radius:
             passing = _count_within(bounds, 0, len(bounds), radius)
-            if not is_bounded or (passing > len(bounds) // SWEEP_SHARE and radius != 0 and not is_measured):
+            if not is_bounded or (passing > points.most_alone and radius != 0 and not is_measured):
                 _measure_all(points, queries, query, sums, bounds)
                 is_measured = True
             for rank in range(tried):

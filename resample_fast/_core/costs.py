@@ -8,6 +8,8 @@ of rows, scored by the tile.
 
 # Waking a thread takes as long as copying this many values.
 VALUES_PER_WAKE = 150_000
+# NumPy passes over this many values in the time that calling it takes.
+VALUES_PER_CALL = 5000
 # From this many random integers on, our kernel beats NumPy's own rejection loop.
 DRAWS_FOR_KERNEL = 2048
 # Under this many rows, pandas copies a column sooner than it hands out a view of it.
@@ -18,6 +20,7 @@ ROWS_FOR_FOREST_THREADS = 2000
 # What one core does in a fraction of a second. Tasks are no longer, so that Ctrl-C is prompt.
 WORDS_PER_TASK = 4_000_000_000
 SPARSE_ENTRIES_PER_TASK = 200_000_000
+PRODUCTS_PER_TASK = 5_000_000_000
 
 # In words: sorting one row into its leaf of the tree, and finding one neighbour beyond the scan itself.
 WORDS_PER_SPLIT = 4_500
@@ -54,4 +57,19 @@ NUMPY_PER_CALL, NUMPY_PER_VALUE = 2e-5, 1e-9
 # In seconds, in a search by matrix products: each pair, each of its columns, and each neighbour found.
 PRODUCT_PER_PAIR, PRODUCT_PER_COLUMN, PRODUCT_PER_NEIGHBOR = 1.5e-9, 2.5e-11, 2e-7
 # Matrix products beat the tree beyond this many columns, and for a large k under this many points for each.
-MOST_TREE_COLUMNS, POINTS_PER_NEIGHBOR_FOR_TREE = 2000, 40
+MOST_TREE_COLUMNS, LARGE_K, POINTS_PER_NEIGHBOR_FOR_TREE = 2000, 64, 40
+# One exact distance costs as much as this many pairs of a product in float32, and in float64.
+FLOAT32_PAIRS_PER_DISTANCE, FLOAT64_PAIRS_PER_DISTANCE = 64, 12
+# A column that is left out of a product costs as much as this many inside it.
+COLUMNS_PER_DOMINANT = 128
+# If under one pair in so many passes a filter, NumPy finds them sooner than a kernel's loop does.
+BUSY_SHARE = 64
+
+# The sparse search beats the dense one from this many columns on, if one value in so many is not zero.
+SPARSE_WIDTH, SPARSE_SHARE = 64, 16
+# One sparse pair alone costs as much as this many in a sweep through all points.
+SWEEP_SHARE = 16
+# From this many classes on, one search of all rows beats one for each class.
+MANY_CLASSES = 8
+# SMOTEN's metric suits the tree up to this many classes, and from this many rows on.
+MOST_CLASSES_FOR_TREE, FEWEST_ROWS_FOR_TREE = 6, 250

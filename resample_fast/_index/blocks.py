@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
+from resample_fast._core.costs import SPARSE_SHARE
 from resample_fast._core.matrices import as_csr, as_dense
 from resample_fast._core.threads import slices
 from resample_fast._index.approximate import ApproximateIndex
@@ -18,8 +19,7 @@ from resample_fast._index.cuda import CudaIndex, half_packing, is_small_for_gpu,
 from resample_fast._index.exact import ExactIndex
 from resample_fast.kernels.values import Metric, NeighborLists
 
-# Sparse rows with one value in so many are searched sooner as dense rows, if that takes little memory.
-_FULL_SHARE, _MOST_MADE_DENSE = 16, 1 << 24
+_MOST_MADE_DENSE = 1 << 24  # values; a dense copy must take little memory
 
 
 def index_block(points: Block, metric: Metric, settings: Settings) -> Index:
@@ -31,7 +31,7 @@ def index_block(points: Block, metric: Metric, settings: Settings) -> Index:
         return ConvertedIndex(points, UnitSpace(points, metric, settings.threads).block, euclidean)
     if sparse.issparse(points.matrix):
         values = math.prod(points.matrix.shape)
-        if values <= min(_MOST_MADE_DENSE, _FULL_SHARE * points.matrix.nnz):
+        if values <= min(_MOST_MADE_DENSE, SPARSE_SHARE * points.matrix.nnz):
             at_once = _MOST_MADE_DENSE // points.matrix.shape[1]
             return ConvertedIndex(points, _made_dense, partial(ExactIndex, settings=settings), at_once)
         return ExactIndex(points, metric, settings)

@@ -7,11 +7,14 @@ import numpy as np
 
 from resample_fast._core.compiling import kernel_pays, numpy_seconds
 from resample_fast._core.costs import (
+    LARGE_K,
     MOST_TREE_COLUMNS,
     POINTS_PER_NEIGHBOR_FOR_TREE,
     PRODUCT_PER_COLUMN,
     PRODUCT_PER_NEIGHBOR,
     PRODUCT_PER_PAIR,
+    SPARSE_SHARE,
+    SPARSE_WIDTH,
 )
 from resample_fast._index.base import NO_ROW, Block, Index, Settings, improve_some
 from resample_fast._index.product import ProductIndex
@@ -20,10 +23,7 @@ from resample_fast.kernels.values import Metric, NeighborLists
 if TYPE_CHECKING:
     from resample_fast._index.tree import TreeIndex
 
-_LARGE_K = 64
-# Dense rows count as sparse from this width on, if at most one value in so many is not zero.
-_SPARSE_WIDTH, _SPARSE_SHARE = 64, 16
-# More such rows try the tree first, since it alone gains from their duplicates.
+# More dense rows of mostly zeros try the tree first, since it alone gains from their duplicates.
 _MOST_ROWS_AS_SPARSE = 20_000
 
 
@@ -58,10 +58,10 @@ class ExactIndex:
     @cached_property
     def _is_mostly_zeros(self) -> bool:
         columns = self.points.matrix.shape[1]
-        if columns < _SPARSE_WIDTH or self._metric != Metric(columns):
+        if columns < SPARSE_WIDTH or self._metric != Metric(columns):
             return False
         sample = self.points.sample(16)
-        return bool(np.count_nonzero(sample) * _SPARSE_SHARE <= sample.size)
+        return bool(np.count_nonzero(sample) * SPARSE_SHARE <= sample.size)
 
     def prefer_kernels(self) -> None:
         self._has_kernels = kernel_pays("search.dense", np.inf)
@@ -89,7 +89,7 @@ class ExactIndex:
     ) -> int:
         count, k = lists.rows.shape
         # A long list is quicker to sort once than to keep in order, and a wide row does not fit the tile.
-        is_long = k >= _LARGE_K and len(self.points.rows) < POINTS_PER_NEIGHBOR_FOR_TREE * k
+        is_long = k >= LARGE_K and len(self.points.rows) < POINTS_PER_NEIGHBOR_FOR_TREE * k
         is_wide = self._metric.n_numbers > MOST_TREE_COLUMNS
         suits_products = not self._is_sparse and (is_long or is_wide)
         if self._metric.group == 1 and (suits_products or not self._kernels_pay(count, k)):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from resample_fast._core.compiling import kernel_pays, numpy_seconds
+from resample_fast._core.costs import BUSY_SHARE
 from resample_fast._core.matrices import as_csr
 from resample_fast._core.threads import slices
 from resample_fast._core.types import Array, Matrix, SparseMatrix
@@ -11,7 +12,6 @@ from resample_fast._write.sparse import as_kernel_csr
 from resample_fast.kernels.values import WIDTH, Metric, NeighborLists, as_floats
 
 _VALUES_AT_ONCE = 1 << 16
-_BUSY_SHARE = 64  # if fewer pairs pass, NumPy finds them sooner than the kernel's loop does
 
 
 def pair_distances(A: Matrix, a: Array, B: Matrix, b: Array, metric: Metric) -> Array:
@@ -45,7 +45,7 @@ def offer_passing(
 ) -> None:
     """Measure the pairs that are set in ``passing``, and merge them into the queries' lists."""
     count = np.count_nonzero(passing)
-    is_busy = isinstance(points.matrix, np.ndarray) and count > passing.size // _BUSY_SHARE
+    is_busy = isinstance(points.matrix, np.ndarray) and count > passing.size // BUSY_SHARE
     if is_busy and kernel_pays("search.distance", numpy_seconds(count * (3 * points.matrix.shape[1] + 50))):
         from resample_fast.kernels.search.distance import measure_passing
 

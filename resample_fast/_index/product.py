@@ -9,6 +9,7 @@ import threading
 
 import numpy as np
 
+from resample_fast._core.costs import FLOAT32_PAIRS_PER_DISTANCE, PRODUCTS_PER_TASK
 from resample_fast._core.threads import evenly, one_blas_thread, run_tasks, shares, slices
 from resample_fast._core.types import Array
 from resample_fast._index.base import NEARBY_ROWS, NO_ROW, Block, Settings, part_of, short_of_goal
@@ -18,9 +19,7 @@ from resample_fast.kernels.values import Metric, NeighborLists
 
 # A few queries meet a slab of points at a time, so that their scores stay in the cache.
 _SLAB, _SCORES_AT_ONCE, _FEWEST_QUERIES = 4096, 1 << 20, 32
-_PRODUCTS_PER_TASK = 10**10  # a fraction of a second, so that Ctrl-C is prompt
 _WIDE = 512  # from this many columns on, the products take most of the time
-_CROWDED_SHARE = 64  # measuring one pair in so many takes as long as scoring them all
 
 
 class ProductIndex:
@@ -65,7 +64,7 @@ class ProductIndex:
         columns = self.points.matrix.shape[1] if isinstance(self.points.matrix, np.ndarray) else 64
         # Long lists take more memory for each score.
         scores = _SCORES_AT_ONCE // (4 if k > 64 and columns < 64 else 1)
-        size = min(scores // slabs[0].stop, _PRODUCTS_PER_TASK // (n_points * columns))
+        size = min(scores // slabs[0].stop, PRODUCTS_PER_TASK // (n_points * columns))
         workers = min(threads, len(shares(count, n_points * (1 + columns / 32) / 4 + k * columns, threads)))
         pieces = -(-count // (max(_FEWEST_QUERIES, size) * workers)) * workers
 
@@ -100,8 +99,8 @@ class ProductIndex:
             if len(radii) == 0:
                 break
             passing = self._passing(scorer, centred.part(which), slab, radii, k)
-            is_crowded = np.count_nonzero(passing) > passing.size // _CROWDED_SHARE + 3 * (k + 1) * len(radii)
-            if is_crowded and scorer is not self._fine:
+            affordable = passing.size // FLOAT32_PAIRS_PER_DISTANCE + 3 * (k + 1) * len(radii)
+            if np.count_nonzero(passing) > affordable and scorer is not self._fine:
                 scorer = self._refined(scorer)
                 centred = scorer.read(queries)
                 passing = self._passing(scorer, centred.part(which), slab, radii, k)

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from resample_fast._core.costs import COLUMNS_PER_DOMINANT
 from resample_fast._core.matrices import as_csr, is_whole, row_norms
 from resample_fast._core.threads import evenly, one_blas_thread, run_tasks, slices
 from resample_fast._core.types import Array, Matrix
@@ -22,7 +23,7 @@ from resample_fast._index.centres import centre_of, middle_values, moved
 from resample_fast.kernels.values import Metric
 
 _VALUES_AT_ONCE = 1 << 16
-_MOST_DOMINANT, _COLUMNS_PER_DOMINANT = 8, 128  # one costs as much as that many columns of the product
+_MOST_DOMINANT = 8
 _PROBED_ROWS, _PROBED_COLUMNS, _RESOLVED = 24, 256, 0.02
 # Under this norm, float64 holds a score of whole numbers exactly, with room for a fraction that breaks ties.
 _EXACT_NORM = 2.0**26
@@ -203,7 +204,7 @@ def _largest_norm(rows: Centred) -> float:
 
 
 def _dominant_columns(points: Block, metric: Metric) -> Array:
-    most = min(_MOST_DOMINANT, metric.n_numbers // _COLUMNS_PER_DOMINANT)
+    most = min(_MOST_DOMINANT, metric.n_numbers // COLUMNS_PER_DOMINANT)
     if most == 0 or not isinstance(points.matrix, np.ndarray):
         return np.empty(0, np.int64)
     with np.errstate(over="ignore", invalid="ignore"):

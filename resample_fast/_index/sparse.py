@@ -3,14 +3,14 @@
 import numpy as np
 from scipy import sparse
 
-from resample_fast._core.costs import SPARSE_ENTRIES_PER_TASK
+from resample_fast._core.costs import SPARSE_ENTRIES_PER_TASK, SWEEP_SHARE
 from resample_fast._core.matrices import as_csr, is_whole, row_norms
 from resample_fast._core.threads import run_tasks, shares, slices
 from resample_fast._core.types import SparseMatrix
 from resample_fast._index.base import Block, Settings, empty_lists
 from resample_fast._index.centres import moved, sparse_centre
 from resample_fast._write.sparse import as_kernel_csr
-from resample_fast.kernels.search.sparse import LARGEST_NORM, SWEEP_SHARE, SparsePoints, search_sparse
+from resample_fast.kernels.search.sparse import LARGEST_NORM, SparsePoints, search_sparse
 from resample_fast.kernels.values import WIDTH, Csr, NeighborLists
 
 _EXACT_NORM = 2.0**50  # under it, sums of products of whole numbers are not rounded
@@ -29,7 +29,7 @@ class SparseIndex:
         self._is_whole = norms.max() < _EXACT_NORM and is_whole(matrix)
         self._points = SparsePoints(
             as_kernel_csr(matrix), postings, postings if centred is matrix else _postings(centred), norms,
-            points.rows, settings.sign, rounding,
+            points.rows, settings.sign, rounding, len(points.rows) // SWEEP_SHARE,
         )  # fmt: skip
 
     def improve(
@@ -44,7 +44,7 @@ class SparseIndex:
         centred = moved(matrix, self._centre)
         if self._is_whole and is_whole(matrix) and row_norms(centred).max(initial=0) < _EXACT_NORM:
             points = points._replace(rounding=0.0)
-        elif lists.rows.shape[1] * SWEEP_SHARE > n_points:  # so long a list is found sooner with no filter
+        elif lists.rows.shape[1] > points.most_alone:  # so long a list is found sooner with no filter
             points = points._replace(rounding=np.inf)
         asked = as_kernel_csr(matrix), as_kernel_csr(centred)
 

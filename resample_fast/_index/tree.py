@@ -5,7 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from resample_fast._core.costs import WORDS_PER_NEIGHBOR, WORDS_PER_SPLIT, WORDS_PER_TASK
+from resample_fast._core.costs import (
+    FLOAT64_PAIRS_PER_DISTANCE,
+    WORDS_PER_NEIGHBOR,
+    WORDS_PER_SPLIT,
+    WORDS_PER_TASK,
+)
 from resample_fast._core.threads import run_tasks, shares, slices
 from resample_fast._core.types import Array
 from resample_fast._index.base import NO_ROW, Block, Settings
@@ -25,8 +30,7 @@ _SAMPLE = 32
 # A grid is too coarse if rounding can move a row by this share of a typical row's distance from the middle.
 _COARSE_MOVE = 0.01
 _SHELL_RATIO = 4
-# The filter has failed if one pair in so many gets the exact distance, beyond a few for each neighbour.
-_FAILED_SHARE, _USUAL_PER_NEIGHBOR = 12, 12
+_USUAL_PER_NEIGHBOR = 12  # exact distances, even under a good filter
 
 
 class _Shells(NamedTuple):
@@ -182,8 +186,9 @@ class TreeIndex:
         )
         size = -(-size // QUERIES) * QUERIES
         k = lists.rows.shape[1]
-        # No other index takes the value difference metric.
-        most_measured = points if self._metric.group > 1 else points // _FAILED_SHARE
+        # The filter has failed once a matrix product would be cheaper, but no other index takes
+        # the value difference metric.
+        most_measured = points if self._metric.group > 1 else points // FLOAT64_PAIRS_PER_DISTANCE
         most_measured += _USUAL_PER_NEIGHBOR * (k + 2)
         failures: list[bool] = []
 

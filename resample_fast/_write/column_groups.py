@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from resample_fast._core.compiling import kernel_pays, numpy_seconds
+from resample_fast._core.costs import VALUES_PER_CALL
 from resample_fast._core.threads import run_tasks, shares, slices
 from resample_fast._core.types import Array, DType
 from resample_fast._plan.row_sets import RowSet, as_array, as_index
 from resample_fast.kernels.values import LARGEST_VALUE, frozen
-
-_VALUES_PER_CALL = 2000  # NumPy passes over as many in the time that a call takes
 
 
 def for_kernel(array: Array) -> Array:
@@ -64,7 +63,7 @@ class ColumnGroup(NamedTuple):
 
     def kernel_pays(self, rows: float) -> bool:
         """For one pass over so many rows, where NumPy would go column by column."""
-        seconds = numpy_seconds(len(self.places) * (rows + _VALUES_PER_CALL))
+        seconds = numpy_seconds(len(self.places) * (rows + VALUES_PER_CALL))
         return compiles(self.dtype) and kernel_pays("write.columns", seconds)
 
     def part(self, some: slice) -> "ColumnGroup":

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from resample_fast._core.costs import SHORTCUT_WORDS, SHORTCUT_WORDS_PER_NEIGHBOR
+from resample_fast._core.costs import MANY_CLASSES, SHORTCUT_WORDS, SHORTCUT_WORDS_PER_NEIGHBOR
 from resample_fast._core.types import Array
 from resample_fast._data.labels import Labels, find_rows
 from resample_fast._index.base import NEARBY_ROWS, NO_ROW, Index, empty_lists, part_of
@@ -14,7 +14,6 @@ from resample_fast.neighbors._foreign import ForeignSearch
 from resample_fast.neighbors._search import Search
 
 _PROBED = 32
-_MANY_CLASSES = 8
 
 
 class Voters:
@@ -61,7 +60,7 @@ class Voters:
     def _is_one_of_many(self, code: int) -> bool:
         """If so, one search of all rows beats one for each class, whose few queries lie scattered."""
         counts = self._labels.counts
-        is_small = _MANY_CLASSES * counts < len(self._labels)
+        is_small = MANY_CLASSES * counts < len(self._labels)
         most_rows = 3 * len(self.rows) / 4
         are_most = min(self._queries, counts[is_small].sum()) > most_rows
         return bool(is_small[code] and are_most and self._search.source.in_memory)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from resample_fast._core.compiling import kernel_pays, numpy_seconds
+from resample_fast._core.costs import FEWEST_ROWS_FOR_TREE, MOST_CLASSES_FOR_TREE
 from resample_fast._core.threads import run_tasks, slices
 from resample_fast._core.types import Array
 from resample_fast._data.labels import Labels
@@ -13,8 +14,6 @@ from resample_fast._plan.row_sets import RowSet, as_array
 from resample_fast.kernels.values import Metric, NeighborLists
 
 _DISTANCES_AT_ONCE = 1 << 18
-# The tree filters by the Euclidean distance between shares, which proves less the more classes there are.
-_MOST_CLASSES_FOR_TREE, _FEWEST_ROWS_FOR_TREE = 6, 1000
 
 
 class ValueDifferences:
@@ -35,7 +34,8 @@ class ValueDifferences:
         columns = list(zip(self._shares, self._codes[:, rows], strict=True))
         if self._classes == 2:  # one share is enough, and the metric is Euclidean
             return DenseRows(2 * np.column_stack([shares[0, levels] for shares, levels in columns]))
-        suits_tree = self._classes <= _MOST_CLASSES_FOR_TREE and len(rows) >= _FEWEST_ROWS_FOR_TREE
+        # The tree filters by the Euclidean distance between shares, which proves less with more classes.
+        suits_tree = self._classes <= MOST_CLASSES_FOR_TREE and len(rows) >= FEWEST_ROWS_FOR_TREE
         if suits_tree and kernel_pays("search.dense", numpy_seconds(len(rows) ** 2 * (len(columns) + 6))):
             by_class = np.hstack([shares.T[levels] for shares, levels in columns])
             return DenseRows(by_class, Metric(by_class.shape[1], group=self._classes))
