@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 COLUMNS, MINORITY_ROWS, GROUP_ROWS = 30, 20_000, 1 << 20
 
@@ -44,18 +45,22 @@ def generate(path: Path, rows: int) -> None:
             writer.write_table(pa.table([*X, y.astype(np.int64)], schema=schema))
 
 
-def measure(title: str, arguments: list[str], output: Path) -> float:
+class Times(NamedTuple):
+    wall: float
+    cpu: float
+
+
+def measure(title: str, arguments: list[str]) -> Times:
     start = time.perf_counter()
     process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     seconds, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
     if process.returncode:
         sys.exit(f"{title} failed with status {process.returncode}")
-    output.unlink()
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     cpu = usage.ru_utime + usage.ru_stime
     print(f"{title:<34} {seconds:8.2f} s {cpu:8.2f} s of CPU {peak / 1e6:8,.0f} MB at the peak", flush=True)
-    return seconds
+    return Times(seconds, cpu)
 
 
 def main() -> None:
@@ -79,16 +84,14 @@ def main() -> None:
             [sys.executable, __file__, f"--rows={options.rows}", f"--generate={source}"], check=True
         )
         job = ["-m", "resample_fast.cli", "resample", str(source), str(output), "--target=label", *flags]
-        job.append(f"--memory-limit={options.memory_limit}")
+        job += [f"--memory-limit={options.memory_limit}", "--overwrite"]
         best = {
-            method: min(measure(method, [*job, f"--method={method}"], output) for _ in range(options.repeat))
+            method: min(measure(method, [*job, f"--method={method}"]).wall for _ in range(options.repeat))
             for method in options.method
         }
         if options.baseline:
             script = ["-c", BASELINE, str(source), str(output)]
-            theirs = min(
-                measure("pandas and imbalanced-learn", script, output) for _ in range(options.repeat)
-            )
+            theirs = min(measure("pandas and imbalanced-learn", script).wall for _ in range(options.repeat))
             if "smote" in best:
                 print(f"SMOTE is {theirs / best['smote']:.1f}x faster")
 

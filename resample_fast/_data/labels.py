@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from resample_fast._core.threads import slices
+from resample_fast._core.spill import empty_list, goes_to_disk, walk
 from resample_fast._core.types import Array
 from resample_fast._plan.plan import Plan
 
@@ -14,22 +14,24 @@ _MANY_ROWS = 1 << 22
 
 def find_rows(codes: Array, test: Callable[[Array], Array]) -> Array:
     """The ascending row numbers whose codes pass ``test``."""
-    if len(codes) <= _MANY_ROWS:
+    if len(codes) <= _MANY_ROWS and not goes_to_disk(len(codes)):
         return np.flatnonzero(test(codes))
-    pieces = slices(len(codes), _MANY_ROWS)
-    ends = np.cumsum([np.count_nonzero(test(codes[some])) for some in pieces])
-    rows = np.empty(ends[-1], np.int32 if len(codes) < 2**31 else np.int64)
-    for some, end in zip(pieces, ends, strict=True):
+    ends = np.cumsum([np.count_nonzero(test(codes[some])) for some in walk(len(codes))])
+    rows = empty_list(int(ends[-1]), np.int32 if len(codes) < 2**31 else np.int64)
+    for some, end in zip(walk(len(codes)), ends, strict=True):
         found = np.flatnonzero(test(codes[some]))
         rows[end - len(found) : end] = found + some.start
     return rows
 
 
 def _count(codes: Array, classes: int) -> Array:
-    if classes <= 8:  # several passes over bytes beat one that widens them
-        return np.array([np.count_nonzero(codes == code) for code in range(classes)], np.int64)
-    counts = (np.bincount(codes[some], minlength=classes) for some in slices(len(codes), _MANY_ROWS))
-    return sum(counts, np.zeros(classes, np.int64))
+    counts = np.zeros(classes, np.int64)
+    for some in walk(len(codes)) if classes else ():
+        if classes <= 8:  # several passes over bytes beat one that widens them
+            counts += [np.count_nonzero(codes[some] == code) for code in range(classes)]
+        else:
+            counts += np.bincount(codes[some], minlength=classes)
+    return counts
 
 
 class Labels:
@@ -65,10 +67,11 @@ class Labels:
         return self.classes[self.codes]
 
     def for_estimators(self, rows: Array | slice = slice(None)) -> Array:
-        """y as scikit-learn accepts it: the labels, or codes in place of objects that it would refuse."""
+        """y as scikit-learn accepts it: the labels, or codes in place of those that it would refuse."""
         refused = self.classes.dtype.kind in "OS" and not all(
             isinstance(label, str) for label in self.classes
         )
+        refused |= self.classes.dtype.kind == "f" and bool((self.classes % 1).any())
         return self.codes[rows].astype(np.int64) if refused else self.classes[self.codes[rows]]
 
     def after(self, plan: Plan) -> "Labels":

@@ -1,7 +1,7 @@
 """Decides what each column of a table is: a number, a category, or an id that only passes through."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -54,9 +54,12 @@ def assign_roles(
     n_rows: int,
     listed: ListedColumns,
     samplers_categories: ColumnList = (),
-    zero_padded: Collection[str] = (),
+    code_marks: Mapping[str, str] | None = None,
 ) -> list[Decision]:
-    """One for each column. They need hold only the first `HEAD_ROWS` of the table's ``n_rows``."""
+    """One for each column. They need hold only the first `HEAD_ROWS` of the table's ``n_rows``.
+
+    ``code_marks`` says of a file's columns what in their spelling shows that they are codes.
+    """
     chosen: dict[int, str] = {}
     for parameter, wanted in listed._asdict().items():
         for place in _own_places(wanted, names, len(columns), parameter):
@@ -68,10 +71,16 @@ def assign_roles(
     chosen = (
         dict.fromkeys(column_places(own, names, len(columns), "categorical_features"), "categorical") | chosen
     )
-    decisions = [
-        _decide(column, chosen.get(place), n_rows, column.name in zero_padded)
-        for place, column in enumerate(columns)
-    ]
+    decisions, faults = [], []
+    for place, column in enumerate(columns):
+        try:
+            decisions.append(
+                _decide(column, chosen.get(place), n_rows, (code_marks or {}).get(str(column.name), ""))
+            )
+        except ValueError as error:
+            faults.append(str(error))
+    if faults:
+        raise ValueError(" ".join(faults))
     if any(decision.role != Role.PASSTHROUGH for decision in decisions):
         return decisions
     if not any(decision.reason for decision in decisions):
@@ -90,7 +99,7 @@ def _own_places(
     return named + column_places([key for key in wanted if key not in names], names, count, parameter)
 
 
-def _decide(column: Column, listed_in: str | None, n_rows: int, is_zero_padded: bool) -> Decision:
+def _decide(column: Column, listed_in: str | None, n_rows: int, code_mark: str) -> Decision:
     if listed_in == "passthrough":
         return Decision(Role.PASSTHROUGH)
     if column.kind == Kind.OTHER:
@@ -106,7 +115,7 @@ def _decide(column: Column, listed_in: str | None, n_rows: int, is_zero_padded: 
     if column.kind == Kind.TEXT:
         return _decide_text(column)
     if column.kind == Kind.NUMBER:
-        return _decide_number(column, n_rows, is_zero_padded)
+        return _decide_number(column, n_rows, code_mark)
     return Decision(Role.NUMBER)
 
 
@@ -119,15 +128,15 @@ def _decide_text(column: Column) -> Decision:
     return Decision(Role.CATEGORY)
 
 
-def _decide_number(column: Column, n_rows: int, is_zero_padded: bool) -> Decision:
+def _decide_number(column: Column, n_rows: int, code_mark: str) -> Decision:
     values, missing = column.numbers
     present = values[:HEAD_ROWS] if missing is None else values[:HEAD_ROWS][~missing[:HEAD_ROWS]]
     # pandas holds integers as floats once one of them is missing.
     if present.dtype.kind == "f" and not (np.isfinite(present).all() and (present == np.rint(present)).all()):
         return Decision(Role.NUMBER)
     distinct = np.unique(present)
-    if is_zero_padded or _is_named_like_a_code(column.name):
-        reason = "leading zeros" if is_zero_padded else "named like a code"
+    if code_mark or _is_named_like_a_code(column.name):
+        reason = code_mark or "named like a code"
         if 2 * len(distinct) > len(present):
             return Decision(Role.PASSTHROUGH, f"{reason}, and mostly distinct")
         return Decision(Role.CATEGORY, reason)

@@ -1,11 +1,12 @@
 """A plan says where each output row comes from. Samplers make plans; only writers touch the data."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from resample_fast._core.spill import empty_list, release_pages
 from resample_fast._core.threads import slices
 from resample_fast._core.types import Array
 from resample_fast._plan.operations import Recipe
@@ -22,6 +23,7 @@ class Batch(NamedTuple):
     positions: slice
 
     def recipe(self) -> Recipe:
+        release_pages()
         return self.part.recipe(self.positions)
 
 
@@ -64,20 +66,27 @@ class Plan:
             for some in slices(part.count, size)
         ]
 
-    def select(self, rows: Array) -> "Plan":
-        """The plan of just these output rows, in this order."""
+    def _runs(self, rows: Array) -> Iterator[tuple[Part, Array]]:
+        """Each run of these output rows that lies in one part: that part, and their positions in it."""
         owners = np.searchsorted(self._starts, rows, "right") - 1
         edges = [0, *(np.flatnonzero(np.diff(owners)) + 1), len(rows)] if len(rows) else []
-        return Plan(
-            Selection(self.parts[owners[start]], rows[start:stop] - self._starts[owners[start]])
-            for start, stop in pairwise(edges)
-        )
+        for start, stop in pairwise(edges):
+            yield self.parts[owners[start]], rows[start:stop] - self._starts[owners[start]]
+
+    def select(self, rows: Array) -> "Plan":
+        """The plan of just these output rows, in this order."""
+        return Plan(Selection(*run) for run in self._runs(rows))
 
     def then(self, selection: "Plan") -> "Plan":
         """This plan followed by one that only chooses among its output rows."""
-        narrow = np.int32 if len(self) < 2**31 else np.int64
-        chosen = (as_array(batch.recipe().source) for batch in selection.batches(8 * CHUNK))
-        return Plan(part for rows in chosen for part in self.select(rows.astype(narrow)).parts)
+        positions = empty_list(len(selection), np.int32 if len(self) < 2**31 else np.int64)
+        parts, end = [], 0
+        for batch in selection.batches(4 * CHUNK):
+            for base, chosen in self._runs(as_array(batch.recipe().source)):
+                start, end = end, end + len(chosen)
+                positions[start:end] = chosen
+                parts.append(Selection(base, positions[start:end]))
+        return Plan(parts)
 
     def sources(self) -> Array:
         """Each output row's source row."""

@@ -5,6 +5,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from resample_fast._core.spill import walk
 from resample_fast._core.types import Array
 
 RowSet: TypeAlias = Array | range
@@ -38,11 +39,13 @@ def narrowed(rows: Array) -> Array:
 def checked_rows(rows: ArrayLike, n_rows: int, what: str) -> Array:
     """Row numbers from code that is not ours. Kernels check no bounds, and NumPy reads -1 as the last row."""
     numbers = np.asarray(rows)
+    if numbers.ndim == 0:
+        raise ValueError(f"{what} must be a list of row numbers, not a single value.")
     if numbers.size == 0:
         return numbers.astype(np.int64)
     if numbers.dtype.kind not in "iu":
         raise ValueError(f"{what} must be row numbers, not values of type {numbers.dtype}.")
-    if numbers.min() < 0 or numbers.max() >= n_rows:
+    if any(numbers[some].min() < 0 or numbers[some].max() >= n_rows for some in walk(len(numbers))):
         raise ValueError(
             f"{what} must be row numbers from 0 to {n_rows - 1}, but they run from {numbers.min()} to "
             f"{numbers.max()}."

@@ -1,12 +1,17 @@
 """`resample_file`: checks its arguments, and connects a job to its output."""
 
-import time
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import partial
+from numbers import Real
 from os import PathLike
+from time import perf_counter
+from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 from sklearn.base import clone
+from sklearn.utils import check_random_state
 
 from resample_fast._core.params import (
     BOOLEAN,
@@ -21,14 +26,18 @@ from resample_fast._core.params import (
     integer,
 )
 from resample_fast._core.seeds import set_seeds
+from resample_fast._core.spill import lists_on_disk
 from resample_fast._core.types import Estimator, RandomStateLike
 from resample_fast._data.roles import ListedColumns
 from resample_fast._plan.parts import Part
 from resample_fast.base._inspect import can_plan, needs_of, target_kind_of
-from resample_fast.batch._budget import whole_budget
+from resample_fast.batch._budget import in_bytes, whole_budget
 from resample_fast.batch._files import CsvOptions, check_destination, open_source, open_writer
-from resample_fast.batch._files.names import user_path
-from resample_fast.batch._job import FileJob
+from resample_fast.batch._files.csv_text import Quoting
+from resample_fast.batch._files.destination import FILE_SUFFIXES, overlap
+from resample_fast.batch._files.locations import Location
+from resample_fast.batch._holdout import Holdout
+from resample_fast.batch._job import FileJob, reads_features
 from resample_fast.batch._output import PROVENANCE, with_provenance
 from resample_fast.batch._summary import Summary, counts_by_label
 from resample_fast.tables import TableSampler
@@ -36,6 +45,7 @@ from resample_fast.tables import TableSampler
 _TEXT = instance("a str", str)
 _PATH = instance("a path", str, PathLike)
 _NAMES = _TEXT | Rule("a list of names", lambda v: COLUMNS.accepts(v) and all(map(_TEXT.accepts, v)))
+_FRACTION = Rule("a number between 0 and 1", lambda v: isinstance(v, Real) and 0 < float(v) < 1)
 _SAMPLER = Rule(
     "a sampler such as SMOTE(), without a TableSampler around it",
     lambda v: has_methods("fit_resample", "get_params").accepts(v) and not isinstance(v, type | TableSampler),
@@ -55,6 +65,11 @@ def resample_file(
     memory_limit: int | str | None = None,
     provenance: bool = False,
     shuffle: bool = False,
+    holdout: float | None = None,
+    holdout_file: str | PathLike[str] | None = None,
+    group: str | None = None,
+    time: str | None = None,
+    part_size: int | str | None = None,
     random_state: RandomStateLike = None,
     scheduler: str | None = None,
     overwrite: bool = False,
@@ -64,18 +79,20 @@ def resample_file(
     encoding: str = "utf-8",
     decimal: str | None = None,
     day_first: bool | None = None,
+    quoting: Quoting | None = None,
 ) -> Summary:
-    """Resample a Parquet or CSV file into another, in bounded memory.
+    """Resample a Parquet, Feather or CSV file into another, in bounded memory.
 
     The rows and their order are those that :class:`~resample_fast.tables.TableSampler` gives for the whole
     table, whatever the memory limit.
 
     Parameters
     ----------
-    source : path
-        A CSV file, a Parquet file or a folder of Parquet parts.
-    destination : path
-        Ends in .parquet, .csv, .tsv, .csv.gz or .tsv.gz. It appears only once it is complete.
+    source : path or URI
+        A file, or a folder or a glob of parts. A URI such as ``s3://bucket/key`` goes to `pyarrow.fs`.
+    destination : path or URI
+        Ends in .parquet, .feather, .csv or .tsv; the last two may add .gz, .zst, .bz2, .lz4 or .br. It
+        appears only once it is complete. Use it for training only.
     target : str
         The column of labels.
     sampler : sampler
@@ -96,15 +113,26 @@ def resample_file(
         ``resample_is_synthetic``, which hold the sampler's ``provenance_``.
     shuffle : bool, default=False
         Write the rows in a random order.
+    holdout : float or None, default=None
+        The share of the rows to write to ``holdout_file`` as they are, for testing. They play no part in the
+        resampling. Each class gives that share, unless ``group`` or ``time`` is set.
+    holdout_file : path, URI or None, default=None
+        Where those rows go.
+    group : str or None, default=None
+        Hold out whole groups: rows with the same value in this column stay on one side.
+    time : str or None, default=None
+        Hold out the latest rows by this column.
+    part_size : int, str or None, default=None
+        Make ``destination`` a folder of Parquet parts, each of up to about so many bytes, or "256MB".
     random_state : int, RandomState or None, default=None
-        Seeds the sampler and the shuffle. With None, the sampler's own ``random_state`` does.
+        Seeds the sampler, the holdout and the shuffle. With None, the sampler's own ``random_state`` does.
     scheduler : str or None, default=None
         The address of a Dask scheduler, whose workers then run the searches.
     overwrite : bool, default=False
         Replace ``destination`` if it exists. It can never be the input.
     progress : bool, default=False
         Show progress bars.
-    separator, header, encoding, decimal, day_first
+    separator, header, encoding, decimal, day_first, quoting
         How a CSV is written. All but the encoding are detected unless given.
 
     Returns
@@ -133,7 +161,7 @@ def resample_file(
     >>> summary.counts_after
     {'no': 3, 'yes': 3}
     """
-    started = time.perf_counter()
+    started = perf_counter()
     check_arguments(
         "resample_file",
         source=(source, _PATH),
@@ -146,6 +174,12 @@ def resample_file(
         memory_limit=(memory_limit, integer(1) | _TEXT | NONE),
         random_state=(random_state, RANDOM_STATE),
         scheduler=(scheduler, _TEXT | NONE),
+        holdout=(holdout, _FRACTION | NONE),
+        holdout_file=(holdout_file, _PATH | NONE),
+        group=(group, _TEXT | NONE),
+        time=(time, _TEXT | NONE),
+        part_size=(part_size, integer(1) | _TEXT | NONE),
+        encoding=(encoding, _TEXT),
         scale=(scale, BOOLEAN),
         shuffle=(shuffle, BOOLEAN),
         overwrite=(overwrite, BOOLEAN),
@@ -155,7 +189,11 @@ def resample_file(
         day_first=(day_first, BOOLEAN | NONE),
     )
     sampler, budget = _prepared(sampler, random_state, progress), whole_budget(memory_limit)
-    check_destination(destination, source, overwrite=overwrite)
+    options = CsvOptions(separator, header, encoding, decimal, day_first, quoting)
+    split = _holdout(holdout, holdout_file, group, time)
+    origin, part_bytes = Location.of(source), None if part_size is None else in_bytes(part_size, "part_size")
+    output, test_output = _outputs(origin, destination, holdout_file, part_bytes, overwrite)
+    seed = getattr(sampler, "random_state", None) if random_state is None else random_state
     if scheduler is not None:
         from resample_fast import distributed  # noqa: F401 (a missing extra is reported before the first pass)
     numeric, categorical, passthrough = (
@@ -164,40 +202,92 @@ def resample_file(
     own = needs_of(sampler).categories
     # Named to the reader too, so that a CSV's are read as labels and not as quantities.
     named = [] if isinstance(own, str) else [key for key in own if isinstance(key, str)]
-    table = open_source(
-        source,
-        target=target,
-        categorical=categorical + named,
-        passthrough=passthrough,
-        csv=CsvOptions(separator, header, encoding, decimal, day_first),
-    )
-    job = FileJob(table, sampler, ListedColumns(numeric, categorical, passthrough), budget, progress)
     extra = PROVENANCE if provenance else ()
-    with open_writer(destination, table, extra=extra, overwrite=overwrite) as write, ExitStack() as stack:
-        labels = job.read_labels()
-        if shuffle:
-            seed = getattr(sampler, "random_state", None) if random_state is None else random_state
+    with ExitStack() as stack, lists_on_disk():
+        table = stack.enter_context(
+            open_source(
+                origin,
+                target=target,
+                categorical=categorical + named,
+                passthrough=passthrough,
+                csv=options,
+                only_copied=not reads_features(sampler),
+                ordered=() if time is None else [time],
+                require=budget.require,
+            )
+        )
+        job = FileJob(table, sampler, ListedColumns(numeric, categorical, passthrough), budget, progress)
+        writer = partial(open_writer, source=table, overwrite=overwrite, published_by=stack)
+        counts_held_out = {}
+        with writer(output.place, extra=extra, part_bytes=output.part_bytes) as write:
+            if split is not None and test_output is not None:
+                with writer(test_output.place, part_bytes=test_output.part_bytes) as write_away:
+                    counts_held_out = job.hold_out(split, _generator(seed, stream=1), write_away)
+            labels = job.prepare()
             schema = pa.schema([*table.cell_schema, *extra])
-            shuffler = stack.enter_context(job.shuffler(schema, seed))
-        add = shuffler.add if shuffle else write
+            shuffler = stack.enter_context(job.shuffler(schema, _generator(seed))) if shuffle else None
+            add = write if shuffler is None else shuffler.add
 
-        def emit(cells: pa.Table, part: Part) -> None:
-            add(with_provenance(cells, part) if provenance else cells)
+            def emit(cells: pa.Table, part: Part) -> None:
+                add(with_provenance(cells, part, job.in_input) if provenance else cells)
 
-        plan = job.run(labels, scale, scheduler, emit, early=not shuffle)
-        if shuffle:
-            with job.bar("Shuffling", len(plan)) as advance:
-                for cells in shuffler.batches(job.batch_rows):
-                    write(cells)
-                    advance(len(cells))
+            plan = job.run(labels, scale, scheduler, emit, early=not shuffle)
+            if shuffler is not None:
+                with job.bar("Shuffling", len(plan)) as advance:
+                    for cells in shuffler.batches():
+                        write(cells)
+                        advance(len(cells))
     return Summary(
-        user_path(destination),
+        output.place.for_user(),
         sampler,
         *counts_by_label(labels, plan),
         {name: job.describe(name) for name in table.schema.names},
         table.notes,
-        time.perf_counter() - started,
+        perf_counter() - started,
+        None if test_output is None else test_output.place.for_user(),
+        counts_held_out,
     )
+
+
+class _Output(NamedTuple):
+    place: Location
+    part_bytes: int | None
+
+
+def _outputs(
+    source: Location,
+    destination: str | PathLike[str],
+    holdout_file: str | PathLike[str] | None,
+    part_bytes: int | None,
+    overwrite: bool,
+) -> tuple[_Output, _Output | None]:
+    """Checked before anything is read. The holdout is a folder too, unless it is named like a file."""
+    output, test_output = _Output(Location.of(destination), part_bytes), None
+    if holdout_file is not None:
+        place = Location.of(holdout_file)
+        test_output = _Output(place, None if place.suffix in FILE_SUFFIXES else part_bytes)
+        if overlap(output.place, place):
+            raise ValueError(f"holdout_file {place} is the output or a part of it: choose another path")
+    for one in filter(None, (output, test_output)):
+        check_destination(one.place, source, overwrite=overwrite, is_folder=one.part_bytes is not None)
+    return output, test_output
+
+
+def _holdout(fraction: float | None, file: object, group: str | None, time: str | None) -> Holdout | None:
+    if (fraction is None) != (file is None):
+        raise ValueError(
+            "holdout and holdout_file go together: give the share of the rows, and a file for them"
+        )
+    if fraction is None and (group, time) != (None, None):
+        raise ValueError("group and time say which rows to hold out: set holdout and holdout_file too")
+    if group is not None and time is not None:
+        raise ValueError("the holdout is either whole groups or the latest rows: set group or time, not both")
+    return None if fraction is None else Holdout(float(fraction), group, time)
+
+
+def _generator(seed: RandomStateLike, stream: int = 0) -> np.random.Generator:
+    """Each ``stream`` of one seed has numbers of its own."""
+    return np.random.default_rng(check_random_state(seed).randint(2**31, size=4 + stream))
 
 
 def _prepared(sampler: Estimator, random_state: RandomStateLike, progress: bool) -> Estimator:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import duckdb
 
 from resample_fast._core.memory import free_memory, used_memory
-from resample_fast.batch._files import Source
+from resample_fast.batch._files import Source, sizes
 from resample_fast.batch._files.cell_formats import connect
 
 # Python, its libraries and Numba's compiler.
@@ -24,18 +24,22 @@ def limit_in_bytes(limit: int | str | None) -> int:
         free = free_memory()
         # Where memory is short, take what a usual job needs, but never more than there is.
         return min(max(free // 2, FIXED_BYTES + 2 * TRANSIT_BYTES), free + min(used_memory(), FIXED_BYTES))
-    if not isinstance(limit, str):
-        return int(limit)
+    return in_bytes(limit, "the memory limit")
+
+
+def in_bytes(size: int | str, what: str) -> int:
+    if not isinstance(size, str):
+        return int(size)
     try:
         with connect() as database:
-            return database.execute("SELECT parse_formatted_bytes(?)", [limit]).fetchall()[0][0]
+            return database.execute("SELECT parse_formatted_bytes(?)", [size]).fetchall()[0][0]
     except duckdb.Error:
-        raise ValueError(f"the memory limit must be a size such as 800MB or 2GiB: got {limit!r}") from None
+        raise ValueError(f"{what} must be a size such as 800MB or 2GiB: got {size!r}") from None
 
 
 def fit_reader(source: Source, budget: "Budget") -> int:
     """Limit the reader's buffers; return what reading this file and writing another may then take."""
-    usual = int(TRANSIT_BYTES * min(1, source.num_rows / source.batch_rows / 2))
+    usual = int(TRANSIT_BYTES * min(1, source.decoded_bytes / sizes.BATCH_BYTES / 2))
     spare = max(0, budget.working - usual)
     if source.buffer_bytes > USUAL_BUFFER_BYTES + spare // 2:
         source.buffer_bytes = USUAL_BUFFER_BYTES

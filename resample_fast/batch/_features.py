@@ -6,23 +6,25 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from resample_fast._core.threads import run_tasks
+from resample_fast._core.threads import run_tasks, slices
 from resample_fast._core.types import Array, ColumnList
 from resample_fast._data.checks import checked_numbers
 from resample_fast._data.columns import Column
 from resample_fast._data.containers import read
 from resample_fast._data.feature_space import ColumnStatistics, FeatureSpace
 from resample_fast._data.packed_dates import as_dates
-from resample_fast._data.roles import HEAD_ROWS, ListedColumns, Role, assign_roles, places_of
+from resample_fast._data.roles import ListedColumns, Role, assign_roles, places_of
 from resample_fast._data.row_sources import ColumnRows
 from resample_fast._data.statistics import PIECE, Spread, median, present
 from resample_fast.batch._budget import Budget
 from resample_fast.batch._files import Source
 from resample_fast.batch._files.errors import quoted
+from resample_fast.batch._head import Head
 from resample_fast.batch._levels import Levels
 
 # A level's hash table entry and its Python object, while the levels are being sorted.
 _BYTES_PER_LEVEL = 200
+_COLUMNS_AT_ONCE = 32  # each is copied to be measured
 
 
 class FileFeatures:
@@ -39,28 +41,27 @@ class FileFeatures:
     space: FeatureSpace
 
     def __init__(
-        self, source: Source, samplers_categories: ColumnList, listed: ListedColumns, threads: int
+        self,
+        source: Source,
+        samplers_categories: ColumnList,
+        listed: ListedColumns,
+        budget: Budget,
+        threads: int,
     ) -> None:
         assert source.target is not None
         self._source, self._threads = source, threads
         features = [name for name in source.schema.names if name != source.target]
         self.names = [*features, source.target]
-        head = source.values(source.take(np.arange(min(HEAD_ROWS, source.num_rows)), features))
+        head = Head(source, features, set(listed.passthrough), budget.share(1 / 4))
         decisions = assign_roles(
-            read(head).columns(),
-            features,
-            source.num_rows,
-            listed,
-            samplers_categories,
-            source.zero_padded_columns,
+            head, features, source.num_rows, listed, samplers_categories, source.code_columns
         )
         self.decisions = dict(zip(features, decisions, strict=True))
         self.numbers = [features[place] for place in places_of(decisions, Role.NUMBER)]
         self.categories = [features[place] for place in places_of(decisions, Role.CATEGORY)]
         self._levels = {name: Levels(source.schema.field(name)) for name in self.categories}
-        self._dtypes = {
-            name: column.numbers.values.dtype for name, column in self._read(head.select(self.numbers))
-        }
+        first = source.values(source.take([0], self.numbers))
+        self._dtypes = {name: column.numbers.values.dtype for name, column in self._read(first)}
 
     def _read(self, values: pa.Table | pa.RecordBatch) -> list[tuple[str, Column]]:
         named = zip(values.schema.names, read(values).columns(), strict=True)
@@ -75,19 +76,26 @@ class FileFeatures:
     ) -> Budget:
         """Build the space, and return what is left of ``budget`` beside the categories' levels."""
         spreads, left = {name: Spread() for name in self.numbers}, budget
-        row_bytes = sum(dtype.itemsize for dtype in self._dtypes.values())
-        budget.require(min(PIECE, self._source.num_rows) * row_bytes, f"Measuring {len(spreads):,} columns")
+        column_bytes = 8 * min(PIECE, self._source.num_rows)
+        budget.require(column_bytes, "Measuring a column")
+        # Each pass takes as many columns as fit.
+        at_once = max(1, budget.share(1 / 2) // column_bytes)
+        first, *later = [self.numbers[some] for some in slices(len(self.numbers), at_once)] or [[]]
 
-        def spread(named: tuple[str, Column]) -> None:
-            spreads[named[0]].add(present(checked_numbers(named[1], allow_missing=True)))
+        def noting_levels() -> Iterator[pa.RecordBatch]:
+            nonlocal left
+            for cells in batches:
+                categories = self._source.values(cells.select(self.categories))
+                for name, levels in self._levels.items():
+                    levels.add(categories[name])
+                left = self._beside_levels(budget)
+                yield cells
 
-        used = self.numbers + self.categories
-        for piece in _pieces(self._source.values(cells.select(used)) for cells in batches):
-            run_tasks(spread, self._read(piece.select(self.numbers)), self._threads)
-            for name, levels in self._levels.items():
-                levels.add(piece[name])
-            left = self._beside_levels(budget)
-            del piece  # free it before the next is read
+        faults = self._add_spreads(spreads, first, noting_levels())
+        for names in later:
+            faults |= self._add_spreads(spreads, names, reread(names))
+        if faults:
+            raise ValueError(" ".join(faults[name] for name in self.numbers if name in faults))
         incomplete = {name: one.count for name, one in spreads.items() if one.count < self._source.num_rows}
         fills = dict(self._medians(incomplete, left, reread))
         found = {
@@ -100,6 +108,24 @@ class FileFeatures:
         statistics = {place: found[name] for place, name in enumerate(self.names) if name in found}
         self.space = FeatureSpace.from_statistics(list(self.decisions.values()), statistics, scale)
         return left
+
+    def _add_spreads(
+        self, spreads: dict[str, Spread], names: list[str], batches: Iterable[pa.RecordBatch]
+    ) -> dict[str, str]:
+        """Returns what is wrong with each column that cannot be measured."""
+        faults: dict[str, str] = {}
+
+        def add(named: tuple[str, Column]) -> None:
+            try:
+                spreads[named[0]].add(present(checked_numbers(named[1], allow_missing=True)))
+            except ValueError as error:
+                faults.setdefault(named[0], str(error))
+
+        for piece in _pieces(self._source.values(cells.select(names)) for cells in batches):
+            for some in slices(len(names), _COLUMNS_AT_ONCE):
+                run_tasks(add, self._read(piece.select(names[some])), self._threads)
+            del piece  # free it before the next is read
+        return faults
 
     def _beside_levels(self, budget: Budget) -> Budget:
         sizes = {
@@ -133,6 +159,9 @@ class FileFeatures:
                     ends[name] += len(found)
             for name in ends:
                 yield name, median(kept.pop(name))
+
+    def is_number(self, name: str) -> bool:
+        return name in self._dtypes
 
     def columns(self, cells: pa.Table | pa.RecordBatch) -> list[Column]:
         """By place in ``names``: the numbers as typed values, and the rest as the cells that they are."""

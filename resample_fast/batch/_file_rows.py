@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, suppress
 import numpy as np
 import pyarrow as pa
 
+from resample_fast._core.spill import release_pages
 from resample_fast._core.threads import run_tasks, slices
 from resample_fast._core.types import Array
 from resample_fast._data.row_sources import RowSource
@@ -93,6 +94,7 @@ class FileRows(RowSource, AbstractContextManager["FileRows"]):
         self._all.store.close()
 
     def take(self, rows: RowSet) -> Array:
+        release_pages()
         if len(rows) <= self._held.store.num_rows:
             with suppress(KeyError):
                 return self._few.take(self._held.places(rows), self._threads)

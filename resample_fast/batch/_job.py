@@ -1,20 +1,19 @@
 """The passes through a file, and the memory that each may use."""
 
+import warnings
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
-from sklearn.utils import check_random_state
 from tqdm.auto import tqdm
 
 from resample_fast._core.threads import thread_count
-from resample_fast._core.types import ColumnList, Estimator, RandomStateLike
+from resample_fast._core.types import Array, ColumnList, Estimator, Label
 from resample_fast._data.labels import Labels
 from resample_fast._data.roles import ListedColumns
 from resample_fast._data.row_sources import DenseRows, RowSource, UnreadRows
-from resample_fast._data.statistics import PIECE
 from resample_fast._data.targets import Target
 from resample_fast._plan.parts import Part, copies_of
 from resample_fast._plan.plan import Plan
@@ -24,14 +23,23 @@ from resample_fast.batch._budget import Budget, fit_reader
 from resample_fast.batch._features import FileFeatures
 from resample_fast.batch._file_rows import FileRows
 from resample_fast.batch._files import FileError, Source
+from resample_fast.batch._files.errors import quoted
+from resample_fast.batch._files.subset import Subset
+from resample_fast.batch._files.writer import Write
+from resample_fast.batch._holdout import Holdout
 from resample_fast.batch._levels import read_file_labels
 from resample_fast.batch._memory_model import MemoryModel
 from resample_fast.batch._output import output_rows
 from resample_fast.batch._row_cache import RowCache
 from resample_fast.batch._shuffle import Shuffler
 from resample_fast.batch._summary import ColumnSummary
+from resample_fast.exceptions import ResamplingWarning
 
 Emit = Callable[[pa.Table, Part], None]
+
+
+def reads_features(sampler: Estimator) -> bool:
+    return not can_plan(sampler) or sampler.needs.reads_features
 
 
 class FileJob:
@@ -53,19 +61,17 @@ class FileJob:
         numeric, categorical, passed = (
             {source.find_column(str(name)) for name in names} - {source.target} for names in listed
         )
+        self._is_target_listed = source.target in {
+            source.find_column(str(name)) for name in listed.categorical
+        }
         self._passed = passed | ({*source.index_columns} - numeric - {source.target})
         categorical |= {*source.categorical_columns} - numeric - self._passed - {source.target}
         if len(source.schema) < 2:
             raise FileError(f"{source.path} has no column but the target: there is nothing to resample")
+        self._listed = ListedColumns(sorted(numeric), sorted(categorical), sorted(self._passed))
         self._model = MemoryModel(sampler, len(source.schema) - len(self._passed) - 1)
         self._model.check(self._budget, source.num_rows)
-        # Whole pieces need no copy to be measured, and whole chunks of random numbers are drawn only once.
-        source.batch_rows = min(source.batch_rows, PIECE)
-        self.batch_rows = min(2 * source.batch_rows, CHUNK)
-        self._features = None
-        if not can_plan(sampler) or sampler.needs.reads_features:
-            listed = ListedColumns(sorted(numeric), sorted(categorical), sorted(self._passed))
-            self._features = FileFeatures(source, self._own_categories(), listed, self._threads)
+        self._features: FileFeatures | None = None
 
     def _own_categories(self) -> ColumnList:
         """The sampler's own list of categories, with each name as the file spells it."""
@@ -101,16 +107,42 @@ class FileJob:
                 advance(len(cells))
         pa.default_memory_pool().release_unused()  # return Arrow's free memory, so that NumPy can use it
 
-    def read_labels(self) -> Labels:
-        """Also sets aside the memory that the sampler needs for these classes."""
+    def _labels(self) -> Labels:
         assert self._source.target is not None
         with closing(self._read("Reading labels", [self._source.target])) as batches:
-            labels = read_file_labels(self._source, batches)
+            return read_file_labels(self._source, batches, self._is_target_listed)
+
+    def hold_out(self, holdout: Holdout, generator: np.random.Generator, write: Write) -> dict[Label, int]:
+        """Write some rows away, and return their counts by class. The job then knows only the others."""
+        whole, labels = self._source, self._labels()
+        held = holdout.choose(whole, labels, generator, self._budget)
+        counts = Labels(labels.classes, labels.codes[held]).counts
+        self._budget = self._budget.without(len(held) / 8 + 4 * counts.sum(), "Keeping track of the holdout")
+        for side, own in (("held-out", counts), ("training", labels.counts - counts)):
+            if absent := labels.classes[own == 0].tolist():
+                message = f"The {side} rows have none of the classes {quoted(absent)}."
+                warnings.warn(message, ResamplingWarning, stacklevel=3)
+        self._source = Subset(whole, held)
+        for cells in self._read("Holding out"):
+            write(cells)
+        self._source = Subset(whole, ~held)
+        return dict(zip(labels.classes.tolist(), counts.tolist(), strict=True))
+
+    def in_input(self, rows: Array) -> Array:
+        """The numbers that the job's rows have in the input."""
+        return self._source.in_whole(rows) if isinstance(self._source, Subset) else rows
+
+    def prepare(self) -> Labels:
+        """Give the columns their roles, read the labels, and set aside the memory that the sampler needs."""
+        if reads_features(self._sampler):
+            self._features = FileFeatures(
+                self._source, self._own_categories(), self._listed, self._budget, self._threads
+            )
+        labels = self._labels()
         self._budget = self._model.reserve(self._budget, labels)
         return labels
 
-    def shuffler(self, schema: pa.Schema, seed: RandomStateLike) -> Shuffler:
-        generator = np.random.default_rng(check_random_state(seed).randint(2**31, size=4))
+    def shuffler(self, schema: pa.Schema, generator: np.random.Generator) -> Shuffler:
         return Shuffler(schema, generator, self._budget.share(1 / 2))
 
     def run(self, labels: Labels, scale: bool, scheduler: str | None, emit: Emit, early: bool) -> Plan:
@@ -125,7 +157,7 @@ class FileJob:
                 batches = held.keeping(everything)
                 batches = _copying(batches, emit) if early else batches
                 if self._features is not None:
-                    reread = partial(self._read, "Finding medians")
+                    reread = partial(self._read, "Measuring columns")
                     self._budget = self._features.measure(batches, scale, self._budget, reread)
                 elif grown or early:
                     for _ in batches:
@@ -134,7 +166,7 @@ class FileJob:
             rest = Plan(plan.parts[1:]) if early else plan
             memory = self._budget.share(1 / 8)
             read = partial(self._read, None)
-            rows = output_rows(rest.batches(self.batch_rows), source, read, self._features, held, memory)
+            rows = output_rows(rest.batches(), source, read, self._features, held, memory)
             with self.bar("Writing", len(rest)) as advance, closing(rows):
                 for cells, part in rows:
                     emit(cells, part)

@@ -10,11 +10,9 @@ import pyarrow.compute as pc
 from resample_fast._core.types import Array, DType
 from resample_fast._data.containers.narwhals_column import NarwhalsColumn
 from resample_fast._data.labels import Labels
-from resample_fast._data.targets import read_labels
 from resample_fast.batch._files import FileError, Source
+from resample_fast.batch._files.csv_labels import MOST_CLASSES
 from resample_fast.batch._files.errors import quoted
-
-_MOST_CLASSES = 65_535
 
 
 def _decoded(values: pa.Array) -> pa.Array:
@@ -49,31 +47,45 @@ class Levels:
         return self._ranks[self.add(values)]
 
 
-def read_file_labels(source: Source, batches: Iterable[pa.RecordBatch]) -> Labels:
-    """From batches of cells that hold the target, and together every row."""
+def require_present(source: Source, name: str, what: str, cells: pa.RecordBatch, start: int) -> pa.Array:
+    """The values of a column in which none may be missing. ``start`` is the first of these rows."""
+    if pa.types.is_nested(kind := source.schema.field(name).type):
+        raise FileError(f"{source.path}: column {quoted(name)} holds {kind}, not one {what} for each row")
+    values = _decoded(source.values(cells.select([name])).column(0))
+    if (missing := values.is_null(nan_is_null=True)).true_count:
+        place = pc.index(missing, True).as_py()
+        cell = cells.column(name)[place].as_py()
+        marker = f" ({quoted(cell)} means that)" if isinstance(cell, str) and cell.strip() else ""
+        raise FileError(
+            f"{source.locate(start + place)}: the {what} in column {quoted(name)} is missing{marker}: "
+            f"remove the row, or give it a {what}"
+        )
+    return values
+
+
+def read_file_labels(source: Source, batches: Iterable[pa.RecordBatch], is_listed: bool) -> Labels:
+    """From batches of cells that hold the target. Listed as categorical, it may have fractions."""
     target = source.target
     assert target is not None
-    if pa.types.is_nested(kind := source.schema.field(target).type):
-        raise FileError(
-            f"{source.path}: the target {quoted(target)} holds {kind}, not one label for each row"
-        )
     levels, pieces, start = Levels(source.schema.field(target)), [], 0
     for cells in batches:
-        values = _decoded(source.values(cells.select([target])).column(0))
-        if (missing := values.is_null(nan_is_null=True)).true_count:
-            place = pc.index(missing, True).as_py()
-            cell = cells.column(target)[place].as_py()
-            marker = f" ({quoted(cell)} means that)" if isinstance(cell, str) and cell.strip() else ""
-            raise FileError(
-                f"{source.locate(start + place)}: the label in column {quoted(target)} is missing{marker}: "
-                "remove the row, or give it a label"
-            )
+        values = require_present(source, target, "label", cells, start)
         pieces.append(levels.add(values).astype(np.min_scalar_type(len(levels.seen))))
         start += len(values)
-        if len(levels.seen) > _MOST_CLASSES:
+        if len(levels.seen) > MOST_CLASSES:
             raise FileError(
-                f"{source.path}: the target {quoted(target)} has over {_MOST_CLASSES:,} different values, "
+                f"{source.path}: the target {quoted(target)} has over {MOST_CLASSES:,} different values, "
                 "but resampling needs classes: choose another column, or bin it"
             )
-    distinct = read_labels(levels.seen)
-    return Labels(distinct.classes, np.concatenate([distinct.codes.take(places) for places in pieces]))
+    codes, classes = NarwhalsColumn(target, levels.seen).levels()
+    if not is_listed and (
+        fractions := [c for c in classes.tolist() if isinstance(c, float) and not c.is_integer()]
+    ):
+        raise FileError(
+            f"{source.path}: the target {quoted(target)} holds {fractions[0]}, but resampling needs classes: "
+            "bin it, or list it as categorical if these are codes"
+        )
+    return Labels(
+        classes,
+        np.concatenate([codes.astype(np.min_scalar_type(len(classes))).take(places) for places in pieces]),
+    )

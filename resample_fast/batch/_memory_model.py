@@ -88,8 +88,6 @@ class MemoryModel:
             size = last.given * self.block_row_bytes + 64 * last.returned
             return budget.without(size, f"{self._name} holds all {n_rows:,} rows in memory, which", _WAY_OUT)
         size = sum(map(self._bookkeeping, self._steps, counts))
-        if len(counts) > 1:
-            size += 4 * last.returned  # which of the grown rows stay
         return budget.without(size, f"Keeping track of {n_rows:,} rows for {self._name}")
 
     def _bookkeeping(self, step: BaseSampler, counts: _RowCounts) -> int:

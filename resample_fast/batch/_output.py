@@ -7,14 +7,16 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
+from resample_fast._core.types import Array
 from resample_fast._data.columns import Column, NativeColumn
 from resample_fast._data.containers.narwhals_column import as_arrow
 from resample_fast._data.table_writer import write_columns
+from resample_fast._plan.operations import Recipe
 from resample_fast._plan.parts import Explicit, Part, copies_of
 from resample_fast._plan.plan import Batch, Plan
 from resample_fast._plan.row_sets import as_array
 from resample_fast.batch._features import FileFeatures
-from resample_fast.batch._files import Source
+from resample_fast.batch._files import Source, sizes
 from resample_fast.batch._row_cache import RowCache
 from resample_fast.provenance import Provenance
 
@@ -30,10 +32,12 @@ _WORTH_A_PASS = 1 / 16
 Read = Callable[[], Generator[pa.RecordBatch, None, None]]
 
 
-def with_provenance(cells: pa.Table, part: Part) -> pa.Table:
+def with_provenance(cells: pa.Table, part: Part, in_input: Callable[[Array], Array]) -> pa.Table:
+    """``in_input`` gives the numbers in the input of the rows that were resampled."""
     made = Provenance(Plan([part]), part.count)
+    neighbors = np.where(made.neighbor < 0, -1, in_input(made.neighbor))
     for field, values in zip(
-        PROVENANCE, (made.source, made.neighbor, made.step, made.is_synthetic), strict=True
+        PROVENANCE, (in_input(made.source), neighbors, made.step, made.is_synthetic), strict=True
     ):
         cells = cells.append_column(field, pa.array(values))
     return cells
@@ -54,14 +58,21 @@ class _Builder:
         assert self._features is not None
         return self._features.columns(self._table)
 
-    def build(self, part: Explicit) -> pa.Table | None:
-        """None if a parent is not in the cache."""
-        store = self._parents.store
+    def build(self, part: Explicit) -> Iterator[tuple[pa.Table, Part]] | None:
+        """The rows, in batches of bounded size. None if a parent is not in the cache."""
         try:
             recipe = part.whole.renumbered(self._parents.places)
         except KeyError:
             return None
-        if not part.is_synthetic:
+        runs = sizes.runs_within(self._parents.most_bytes(recipe.source), sizes.BATCH_BYTES)
+        return (
+            (self._rows(recipe.at(some), part.is_synthetic), Explicit(part.recipe(some), part.is_synthetic))
+            for some in runs
+        )
+
+    def _rows(self, recipe: Recipe, is_synthetic: bool) -> pa.Table:
+        store = self._parents.store
+        if not is_synthetic:
             return (store if store.spilled_bytes else self._table).take(recipe.source)
         assert self._features is not None
         if store.spilled_bytes:
@@ -77,7 +88,7 @@ class _Builder:
 
     def _cells(self, name: str, built: NativeColumn) -> pa.ChunkedArray:
         assert self._features is not None
-        if name not in self._features.numbers:
+        if not self._features.is_number(name):
             return as_arrow(built, self._source.cell_schema.field(name).type)
         values = as_arrow(built, self._source.schema.field(name).type)
         return pa.chunked_array([self._source.cells(name, chunk) for chunk in values.chunks])
@@ -137,7 +148,7 @@ def output_rows(
                 continue
             for batch in run:
                 part = Explicit(batch.recipe(), batch.part.is_synthetic)
-                if (cells := builder.build(part)) is None:
+                if (built := builder.build(part)) is None:
                     # One more pass fetches the parents of everything that is still to come.
                     parents = stack.enter_context(RowCache(source.cell_schema, source.num_rows, memory_bytes))
                     for later in (b for others, streamed in runs[place:] if not streamed for b in others):
@@ -146,5 +157,6 @@ def output_rows(
                     for _ in parents.keeping(read()):
                         pass
                     builder = _Builder(parents, source, features)
-                    cells = builder.build(part)
-                yield cells, part
+                    built = builder.build(part)
+                assert built is not None
+                yield from built

@@ -9,6 +9,7 @@ import pyarrow as pa
 from resample_fast._core.types import Array
 from resample_fast._plan.row_sets import RowSet, as_array
 from resample_fast.batch._files import RowStore
+from resample_fast.batch._files.sizes import row_bytes
 
 # Rare rows are joined into blocks, since every block costs something each time that it is read.
 _LEAST_BLOCK_BYTES = 4 << 20
@@ -21,6 +22,7 @@ class RowCache(AbstractContextManager["RowCache"]):
         self.store, self._n_rows = RowStore(schema, memory_bytes), n_rows
         self._words = np.zeros(-(-n_rows // 64), "<u8")
         self._rows_before = np.zeros(len(self._words), np.int64)
+        self._size_bits: list[Array] = []  # each row's bytes, rounded up to a power of two
 
     def __exit__(self, *exception: object) -> None:
         self.store.close()
@@ -41,11 +43,18 @@ class RowCache(AbstractContextManager["RowCache"]):
             if wanted.true_count:
                 found.append(cells.filter(wanted))
                 found_bytes += found[-1].nbytes
+                self._size_bits.append(np.ceil(np.log2(row_bytes(found[-1]).clip(min=1))).astype(np.uint8))
             start += len(cells)
             if found and (found_bytes >= _LEAST_BLOCK_BYTES or start == self._n_rows):
                 self.store.append(pa.Table.from_batches(found).combine_chunks())
                 found, found_bytes = [], 0
             yield cells
+
+    def most_bytes(self, places: RowSet) -> Array:
+        """For each of the store's rows at these places."""
+        if len(self._size_bits) > 1:
+            self._size_bits = [np.concatenate(self._size_bits)]
+        return np.int64(1) << self._size_bits[0][as_array(places)]
 
     def places(self, rows: RowSet) -> Array:
         """Where these rows are in ``store``. Raises KeyError unless all are."""

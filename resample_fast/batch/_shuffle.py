@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from resample_fast._core.threads import slices
 from resample_fast._core.types import Array
-from resample_fast.batch._files import RowStore
+from resample_fast.batch._files import RowStore, sizes
 
 _SLOT_BITS = 13  # a key's leading bits name its slot, and whole slots are read back together
 
@@ -36,10 +36,10 @@ class Shuffler(AbstractContextManager["Shuffler"]):
         if self._waiting_bytes >= self._run_bytes:
             self._spill()
 
-    def batches(self, size: int) -> Iterator[pa.Table]:
+    def batches(self) -> Iterator[pa.Table]:
         for run in self._merged() if self._slot_starts else self._unspilled():
             run, order = _with_order(run)
-            for some in slices(len(order), size):
+            for some in sizes.runs_within(sizes.row_bytes(run)[order], sizes.BATCH_BYTES):
                 yield run.select(range(len(self._schema))).take(order[some])
 
     def _unspilled(self) -> Iterator[pa.Table]:

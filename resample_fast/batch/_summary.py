@@ -1,19 +1,19 @@
 """What a file job did."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from resample_fast._core.text import aligned, class_counts
-from resample_fast._core.types import Estimator
+from resample_fast._core.types import Estimator, Label
 from resample_fast._data.labels import Labels
 from resample_fast._plan.plan import Plan
 from resample_fast._plan.row_sets import as_index
 
 
-def counts_by_label(labels: Labels, plan: Plan) -> tuple[dict[Any, int], dict[Any, int]]:
+def counts_by_label(labels: Labels, plan: Plan) -> tuple[dict[Label, int], dict[Label, int]]:
     """Before and after. The output's labels are counted by the batch, as they may not fit in memory."""
     after = np.zeros_like(labels.counts)
     for batch in plan.batches():
@@ -54,18 +54,22 @@ class Summary:
 
     Attributes
     ----------
-    destination : pathlib.Path
-        The file that was written.
+    destination : pathlib.Path or str
+        The file or folder that was written. A URI is a str, without its keys and options.
     sampler : sampler
         The fitted clone of the sampler.
     counts_before, counts_after : dict
-        Rows by class.
+        Rows by class, without those that were held out.
     columns : dict of str to ColumnSummary
         In the file's order.
     notes : list of str
         What was detected in the file as a whole.
     seconds : float
         How long the job took.
+    holdout_file : pathlib.Path, str or None
+        Where the held-out rows were written.
+    counts_held_out : dict
+        Those rows by class.
 
     Examples
     --------
@@ -74,13 +78,15 @@ class Summary:
     (10, 18)
     """
 
-    destination: Path
+    destination: Path | str
     sampler: Estimator
-    counts_before: dict[Any, int]
-    counts_after: dict[Any, int]
+    counts_before: dict[Label, int]
+    counts_after: dict[Label, int]
     columns: dict[str, ColumnSummary]
     notes: list[str]
     seconds: float
+    holdout_file: Path | str | None = None
+    counts_held_out: dict[Label, int] = field(default_factory=dict)
 
     @property
     def rows_before(self) -> int:
@@ -97,5 +103,15 @@ class Summary:
             *([f"Input: {'; '.join(self.notes)}."] if self.notes else []),
             aligned(columns, left=3),
             class_counts(self.counts_before, self.counts_after),
+            self._last_line(),
         ]
         return "\n\n".join(paragraphs)
+
+    def _last_line(self) -> str:
+        if self.holdout_file is None:
+            return (
+                "This output is for training only: test on rows that were set aside first, as --holdout does."
+            )
+        by_class = ", ".join(f"{count:,} of {label!r}" for label, count in self.counts_held_out.items())
+        total = sum(self.counts_held_out.values())
+        return f"Held out {total:,} rows for testing, untouched, in {self.holdout_file}: {by_class}."

@@ -21,4 +21,4 @@ def read_whole(
     listed = {*map(source.find_column, categorical), *source.categorical_columns}
     values = source.values(pa.Table.from_batches(batches).select(names))
     features = {name: values[name].cast(pa.string()) if name in listed else values[name] for name in names}
-    return pa.table(features), read_file_labels(source, batches)
+    return pa.table(features), read_file_labels(source, batches, source.target in listed)

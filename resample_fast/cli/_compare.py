@@ -7,7 +7,7 @@ from resample_fast._core.types import Label
 from resample_fast._data.labels import Labels
 from resample_fast.batch._files import CsvOptions, open_source
 from resample_fast.batch._files.destination import atomic, check_writable
-from resample_fast.batch._files.names import user_path
+from resample_fast.batch._files.locations import Location
 from resample_fast.batch._whole import read_whole
 from resample_fast.cli._methods import make_sampler
 from resample_fast.cli._parser import CSV_OPTIONS
@@ -22,17 +22,17 @@ def _label_named(text: str, labels: Labels) -> Label:
 
 
 def run(options: Namespace) -> None:
-    report = options.report and user_path(options.report)
+    report = options.report and Location.of(options.report)
     if report:
         check_writable(report, options.source, overwrite=options.overwrite)
-    source = open_source(
+    with open_source(
         options.source,
         target=options.target,
         categorical=options.categorical,
         passthrough=options.passthrough,
         csv=CsvOptions(**{name: getattr(options, name) for name in CSV_OPTIONS}),
-    )
-    features, labels = read_whole(source, options.categorical, options.passthrough)
+    ) as source:
+        features, labels = read_whole(source, options.categorical, options.passthrough)
     comparison = compare_samplers(
         features,
         labels.values(),

@@ -12,7 +12,7 @@ from resample_fast._core.routes import DISTANCES, ROUTES
 from resample_fast.cli._methods import METHODS
 
 PROGRAM = "resample-fast"
-CSV_OPTIONS = ("separator", "header", "encoding", "decimal", "day_first")
+CSV_OPTIONS = ("separator", "header", "encoding", "decimal", "day_first", "quoting")
 _WORDS = {"true": True, "false": False, "none": None}
 
 
@@ -54,7 +54,7 @@ _COLUMNS: dict[str, Any] = {"type": _names, "action": "extend", "default": [], "
 
 def _add_input(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("source", metavar="IN", help="a CSV file, a Parquet file, or a folder of Parquet parts")
+    add("source", metavar="IN", help="a CSV, Parquet or Feather file, a folder or a glob of parts, or a URI")
     add("--target", required=True, metavar="COLUMN", help="the column of labels")
     add("--passthrough", **_COLUMNS, help="columns that are no features, such as ids and free text")
     add("--categorical", **_COLUMNS, help="columns of numbers that are categories, such as postcodes")
@@ -68,15 +68,20 @@ def _add_input(command: argparse.ArgumentParser) -> None:
     ).add_argument
     add("--separator", type=lambda text: text.replace(r"\t", "\t"), help=r"one character, or \t for a tab")
     add("--header", action=switch, help="whether the first row of the table names the columns")
-    add("--encoding", default="utf-8", help="utf-8 (default), utf-16 or latin-1")
+    add("--encoding", default="utf-8", help="a Python codec, such as cp1252 (default: utf-8)")
     add("--decimal", metavar="MARK", help="the decimal mark: . or ,")
     add("--day-first", action=switch, help="whether 01/02/2024 is in February")
+    add("--quoting", choices=("double", "backslash", "none"), help="how a quote in a cell is written")
 
 
 def _add_resample(command: argparse.ArgumentParser) -> None:
     _add_input(command)
     add = command.add_argument
-    add("destination", metavar="OUT", help="ends in .parquet, .csv, .tsv, .csv.gz or .tsv.gz")
+    add(
+        "destination",
+        metavar="OUT",
+        help="a path or a URI that ends in .parquet, .feather, .csv, .tsv or .csv.gz",
+    )
     methods = f"{', '.join(METHODS)}, or your own as module:Class (default: smote)"
     add("--method", type=_method, default="smote", metavar="NAME", help=methods)
     add("--strategy", type=_value, help="a ratio such as 0.5, a name such as minority, or \"{'yes': 900}\"")
@@ -89,6 +94,15 @@ def _add_resample(command: argparse.ArgumentParser) -> None:
     add("--metric", choices=DISTANCES, help="how rows are compared (default: euclidean)")
     add("--search", choices=ROUTES, help="how neighbours are found (default: exact)")
     add("--scheduler", metavar="ADDRESS", help="run the searches on this Dask cluster")
+    add("--part-size", metavar="SIZE", help="make OUT a folder of Parquet parts of this size, such as 256MB")
+
+    add = command.add_argument_group(
+        "Holdout", "Resample only the training rows, and keep the rest for testing."
+    ).add_argument
+    add("--holdout", type=float, metavar="FRACTION", help="the share of each class to hold out, such as 0.2")
+    add("--holdout-file", metavar="PATH", help="where those rows go, untouched")
+    add("--group", metavar="COLUMN", help="hold out whole groups, such as patients")
+    add("--time", metavar="COLUMN", help="hold out the latest rows")
 
 
 def _add_compare(command: argparse.ArgumentParser) -> None:
@@ -108,7 +122,9 @@ def make_parser() -> argparse.ArgumentParser:
     def command(name: str, purpose: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
 
-    _add_resample(command("resample", "resample a Parquet or CSV file into another, in bounded memory"))
+    _add_resample(
+        command("resample", "resample a Parquet, Feather or CSV file into another, in bounded memory")
+    )
     _add_compare(command("compare", "cross-validate samplers on a file, against no sampling"))
     command("demo", "resample real and generated data, and show the time").add_argument(
         "--rows", type=int, default=100_000, help="of the generated set (default: 100,000)"

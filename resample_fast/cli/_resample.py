@@ -8,6 +8,7 @@ from resample_fast.cli._parser import CSV_OPTIONS
 
 _SAME_NAMES = (
     *("source", "destination", "target", "categorical", "passthrough", "numeric", "scale", "memory_limit"),
+    *("holdout", "holdout_file", "group", "time", "part_size"),
     *("provenance", "shuffle", "scheduler", "overwrite", "progress", *CSV_OPTIONS),
 )
 

@@ -2,9 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-import dask
-import numpy as np
-
 from resample_fast._core.params import check_params
 from resample_fast._core.types import Container
 from resample_fast._data.containers import Data, read
@@ -20,9 +17,10 @@ from resample_fast.base._inspect import make_plan, why_in_memory
 from resample_fast.distributed._cluster import Cluster
 from resample_fast.distributed._collections import as_collection, as_partitions, check_collection
 from resample_fast.distributed._features import measure_partitions, numeric_rows, table_rows
+from resample_fast.distributed._labels import HeldTarget
 from resample_fast.distributed._output import apply_plan
 from resample_fast.distributed._pairing import Pairing
-from resample_fast.distributed._partitions import Lazy, Partitions, Piece, rows_of
+from resample_fast.distributed._partitions import Lazy, Partitions, Piece
 from resample_fast.distributed._rows import rows_per_task
 from resample_fast.tables import TableSampler
 
@@ -34,7 +32,7 @@ def fit_resample(sampler: BaseSampler, X: Lazy, y: Lazy | Container) -> tuple[La
     """Resample a Dask array or data frame, to the rows that ``sampler.fit_resample`` gives in memory.
 
     The searches run now, on the current `distributed` client or else on Dask's local scheduler. The output
-    is built when it is computed. The client holds the labels and the neighbour tables; workers hold X.
+    is built when it is computed. The client holds label codes and neighbour tables; workers hold X.
 
     Parameters
     ----------
@@ -74,12 +72,13 @@ def fit_resample(sampler: BaseSampler, X: Lazy, y: Lazy | Container) -> tuple[La
     pairing = Pairing.of(X, y)
     X, y = cluster.settle(X, y)
     source = as_partitions(X, cluster)
-    y = _in_memory(y, cluster)
-    if len(y) != len(source):
-        raise ValueError(f"X has {len(source)} rows and y has {len(y)}: inconsistent numbers of samples.")
-    y = pairing.in_order(y, lambda: _index(source))
     check_params(sampler)
-    target = sampler._read_target(y)
+    held = HeldTarget(sampler, y, cluster)
+    if len(held.rows) != len(source):
+        raise ValueError(
+            f"X has {len(source)} rows and y has {len(held.rows)}: inconsistent numbers of samples."
+        )
+    target = held.read(pairing.in_order(held.rows, lambda: _index(source)))
 
     # X's start goes through the sampler's own checks, and shows what its columns are.
     head_rows = min(len(source), HEAD_ROWS if isinstance(sampler, TableSampler) else 1)
@@ -92,19 +91,14 @@ def fit_resample(sampler: BaseSampler, X: Lazy, y: Lazy | Container) -> tuple[La
 
     keeps_index = sampler._keeps_index and data.is_frame
     X_out = apply_plan(source, plan, size, _write, space=space, keeps_index=keeps_index)
-    y_out = target.write(plan, _index(source).take(plan.sources()) if keeps_index else None)
-    y_pieces = [cluster.send(rows_of(y_out, span)) for span in X_out.spans()]
+    y_pieces, y_like = held.write(
+        plan, X_out.spans(), _index(source).take(plan.sources()) if keeps_index else None
+    )
     like = _write(head, Plan([Explicit(Recipe(range(1)), widens=plan.widens)]), space, keeps_index)
     return (
         as_collection(X_out, like, keeps_index),
-        as_collection(Partitions(cluster, y_pieces, X_out.sizes), y_out, keeps_index),
+        as_collection(Partitions(cluster, y_pieces, X_out.sizes), y_like, keeps_index),
     )
-
-
-def _in_memory(y: Lazy | Container, cluster: Cluster) -> Piece:
-    if dask.is_dask_collection(y):
-        (y,) = cluster.compute([y])
-    return y if hasattr(y, "iloc") else np.asarray(y)
 
 
 def _space_and_rows(

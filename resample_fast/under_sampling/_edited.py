@@ -9,6 +9,7 @@ from resample_fast._core.docs import shared_entries
 from resample_fast._core.needs import LEAN
 from resample_fast._core.params import BOOLEAN, NEIGHBORS, SEARCH_RULES, integer, one_of
 from resample_fast._core.routes import Distance, Route
+from resample_fast._core.spill import join_lists
 from resample_fast._core.types import Array, NeighborsLike, SamplingStrategy
 from resample_fast._plan.parts import Part
 from resample_fast.extend import Dataset, Group
@@ -40,7 +41,7 @@ class _BaseEdited(SearchingMixin, BaseCleaningSampler):
         "n_neighbors": NEIGHBORS,
         "kind_sel": one_of("all", "mode", "any"),
     }
-    needs = replace(LEAN, neighbor_parameters=("n_neighbors",), bytes_per_row=13)
+    needs = replace(LEAN, neighbor_parameters=("n_neighbors",), bytes_per_row=1)
 
     def __init__(
         self,
@@ -93,11 +94,13 @@ class EditedNearestNeighbours(_BaseEdited):
     """
 
     def keep_rows(self, data: Dataset, group: Group) -> Array:
-        k, passes = self._k(data), []
-        for rows in data.chunks(group.rows, using=self.nn_):
+        k = self._k(data)
+
+        def passing(rows: Array) -> Array:
             voters = data.voters(group, rows, k, _others_to_fail(self.kind_sel, k), using=self.nn_)
-            passes.append(_passes(data.codes[voters], group.code, self.kind_sel))
-        return group.rows[np.concatenate(passes)]
+            return rows[_passes(data.codes[voters], group.code, self.kind_sel)]
+
+        return join_lists(map(passing, data.chunks(group.rows, using=self.nn_)), like=group.rows)
 
 
 class _EditedInRounds(_BaseEdited):

@@ -79,7 +79,8 @@ def test_column_flags_and_the_report(tmp_path, capsys):
     printed = capsys.readouterr()
     lines = [line.split() for line in printed.out.splitlines()]
     assert ["zip", "category", "int64"] in lines
-    assert lines[-4] == ["Class", "Before", "After"] and lines[-1][2] == str(len(expected) // 3)
+    assert lines[-6] == ["Class", "Before", "After"] and lines[-3][2] == str(len(expected) // 3)
+    assert "for training only" in printed.out.splitlines()[-1]
     assert "Reading" in printed.err and "Writing" in printed.err
 
 
@@ -192,3 +193,13 @@ def test_the_command_that_the_demo_suggests_works(capsys):
     assert main(["demo", "--rows", "1000"]) == 0
     pyarrow.csv.write_csv(numeric(400).rename_columns({"label": "COLUMN"}), "IN.csv")
     assert subprocess.run(shlex.split(capsys.readouterr().out.splitlines()[-1])).returncode == 0
+
+
+def test_holdout_and_parts(capsys):
+    assert (
+        resample("--holdout 0.25 --holdout-file test.csv --time x0 --part-size 1MB", "in.parquet train") == 0
+    )
+    assert capsys.readouterr().out.splitlines()[-1].startswith("Held out 100 rows for testing")
+    assert min(pyarrow.csv.read_csv("test.csv")["x0"].to_pylist()) > max(
+        pq.read_table("train")["x0"].to_pylist()
+    )

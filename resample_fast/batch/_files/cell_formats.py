@@ -1,8 +1,9 @@
 """The ways in which a CSV spells numbers, dates and text: each can parse cells and print values."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from secrets import token_hex
 from tempfile import gettempdir
@@ -11,37 +12,42 @@ import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
-MISSING_MARKERS = (
-    "",
-    "?",
-    "NA",
-    "N/A",
-    "n/a",
-    "na",
-    "#N/A",
-    "<NA>",
-    "NaN",
-    "nan",
-    "NaT",
-    "NULL",
-    "null",
-    r"\N",
+MISSING_MARKERS = frozenset(
+    [
+        "",
+        *[
+            r"?",
+            r"NA",
+            r"N/A",
+            r"n/a",
+            r"na",
+            r"#N/A",
+            r"<NA>",
+            r"NaN",
+            r"nan",
+            r"NaT",
+            r"NULL",
+            r"null",
+            r"\N",
+        ],
+    ]
 )
 
-# In RE2's syntax. Wider than what can be parsed, so that "$5" is refused, not taken for a category.
-_DIGITS = r"(\p{Nd}+([.,'\x{2019}\pZ]\p{Nd}{2,3})*([.,]\p{Nd}*)?|[.,]\p{Nd}+)([eE][-+]?\d+)?"
-_UNIT = r"(\pZ?[%\p{Sc}]|\pZ[\pL°/]{1,4}|[kcm]?[gm]|m?s|[KM]|°[CF]?)"
-_SIGN = r"[-+\x{2212}]?"
-NUMBER_LIKE = rf"^\(?{_SIGN}(\p{{Sc}}\pZ?{_SIGN})?{_DIGITS}{_UNIT}?[-)]?$"
-DATE_LIKE = (
-    r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/]\d\d?[-/]\d\d(\d\d)?|\d\d?\.\d\d?\.\d{4}"
-    r"|\d\d?\.?[- ]\pL{3,9}[- ]\d\d(\d\d)?|\pL{3,9} \d\d?, \d{4})([T ]\d\d?:.*)?$"
+# Wider than what can be parsed, so that "$5" is refused, not taken for a category.
+_DIGITS = r"(\d+([.,'\u2019\s]\d{2,3})*([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?"
+_SIGN, _MONEY, _LETTER = r"[-+\u2212]?", r"[$\xa2-\xa5\u0e3f\u20a0-\u20cf]", r"[^\W\d_]"
+_UNIT = rf"(\s?(%|{_MONEY})|\s({_LETTER}|[°/]){{1,4}}|[kcm]?[gm]|m?s|[KM]|°[CF]?)"
+_NUMBER_OR_DATE = re.compile(
+    rf"\(?{_SIGN}({_MONEY}\s?{_SIGN})?{_DIGITS}{_UNIT}?[-)]?"
+    r"|(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/]\d\d?[-/]\d\d(\d\d)?|\d\d?\.\d\d?\.\d{4}"
+    rf"|\d\d?\.?[- ]{_LETTER}{{3,9}}[- ]\d\d(\d\d)?|{_LETTER}{{3,9}} \d\d?, \d{{4}})([T ]\d\d?:.*)?"
 )
 
+_ISO = "%Y-%m-%d"
 DAY_FIRST_LAYOUTS = ("%d/%m/%Y", "%d-%m-%Y")
 MONTH_FIRST_LAYOUTS = ("%m/%d/%Y", "%m-%d-%Y")
 DATE_LAYOUTS = (
-    *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", *DAY_FIRST_LAYOUTS, *MONTH_FIRST_LAYOUTS),
+    *(_ISO, "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", *DAY_FIRST_LAYOUTS, *MONTH_FIRST_LAYOUTS),
     *("%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%d %B %Y", "%B %d, %Y"),
 )
 TIME_LAYOUTS = (
@@ -51,21 +57,21 @@ TIME_LAYOUTS = (
 )
 
 
-def looks_typed(cells: pa.Array) -> pa.Array:
-    """Which cells a person would call a number or a date."""
-    return pc.match_substring_regex(cells, f"{NUMBER_LIKE}|{DATE_LIKE}")
+def looks_typed(cell: str) -> bool:
+    """Whether a person would call it a number or a date."""
+    return _NUMBER_OR_DATE.fullmatch(cell) is not None
 
 
 def stripped(cells: pa.Array) -> pa.Array:
     """Cells without the spaces around them, and null where they mark a missing value."""
     cells = pc.utf8_trim_whitespace(cells)
-    missing = pc.is_in(cells, pa.array(MISSING_MARKERS))
+    missing = pc.is_in(cells, pa.array(list(MISSING_MARKERS)))
     return pc.if_else(missing, None, cells) if pc.any(missing).as_py() else cells
 
 
 @dataclass(frozen=True)
 class TextFormat:
-    verbatim: bool = False
+    verbatim: bool = False  # only an empty cell is missing
 
     type = pa.string()
 
@@ -73,7 +79,10 @@ class TextFormat:
         return "text"
 
     def parse(self, cells: pa.Array) -> pa.Array:
-        return pc.if_else(pc.equal(cells, ""), None, cells) if self.verbatim else stripped(cells)
+        if not self.verbatim:
+            return stripped(cells)
+        cells = pc.utf8_trim_whitespace(cells)
+        return pc.if_else(pc.equal(cells, ""), None, cells)
 
     def format(self, values: pa.Array) -> pa.Array:
         return values
@@ -83,10 +92,8 @@ class TextFormat:
 class NumberFormat:
     decimal: str = "."
     whole: bool = False
-    # No cell needs respelling before Arrow parses it.
-    plain: bool = False
-    # The digits that leading zeros fill, or 0.
-    width: int = 0
+    plain: bool = False  # no cell needs respelling before Arrow parses it
+    width: int = 0  # the digits that leading zeros fill
 
     @property
     def type(self) -> pa.DataType:
@@ -94,25 +101,28 @@ class NumberFormat:
 
     @property
     def _thousands(self) -> str:
-        return rf"[{',' if self.decimal == '.' else '.'}'\x{{2019}}\pZ]"
+        return f"[{',' if self.decimal == '.' else '.'}'\u2019 \xa0\u2009\u202f]"
 
     def __str__(self) -> str:
         if self.whole:
             return "integers with leading zeros" if self.width else "integers"
         return "numbers with a decimal comma" if self.decimal == "," else "numbers"
 
-    def fits(self, present: pa.Array) -> pa.Array:
-        digits = rf"(\d+|[1-9]\d{{0,2}}({self._thousands}\d{{3}})+)"
-        mark = f"[{self.decimal}]"
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        digits, mark = rf"(\d+|[1-9]\d{{0,2}}({self._thousands}\d{{3}})+)", f"[{self.decimal}]"
         real = rf"({digits}({mark}\d*)?|{mark}\d+)([eE][-+]?\d+)?|(?i:inf|infinity|nan)"
-        return pc.match_substring_regex(present, f"^{_SIGN}({digits if self.whole else real})$")
+        return re.compile(f"{_SIGN}({digits if self.whole else real})", re.ASCII)
+
+    def respelled(self, cells: pa.Array) -> pa.Array:
+        cells = stripped(cells)
+        if self.plain:
+            return cells
+        cells = pc.replace_substring_regex(cells, rf"^\+|{self._thousands}", "")
+        return pc.replace_substring(pc.replace_substring(cells, "\N{MINUS SIGN}", "-"), ",", ".")
 
     def parse(self, cells: pa.Array) -> pa.Array:
-        cells = stripped(cells)
-        if not self.plain:
-            cells = pc.replace_substring_regex(cells, rf"^\+|{self._thousands}", "")
-            cells = pc.replace_substring(pc.replace_substring(cells, "\N{MINUS SIGN}", "-"), ",", ".")
-        return cells.cast(self.type)
+        return self.respelled(cells).cast(self.type)
 
     def format(self, values: pa.Array) -> pa.Array:
         cells = values.cast(pa.string())
@@ -123,13 +133,12 @@ class NumberFormat:
 
 @dataclass(frozen=True)
 class DateFormat:
-    """Dates, or with a time layout timestamps. DuckDB does the work: Arrow takes 31 February for a date."""
+    """Dates, or with a time layout timestamps. Arrow is strict only on ISO's, so DuckDB reads the rest."""
 
     date_layout: str
     # For printing. Parsing takes any time layout, since writers leave out a time or fraction of zero.
     time_layout: str = ""
-    # How the file would write UTC, or "" if its times have no zone.
-    zone: str = ""
+    zone: str = ""  # how the file would write UTC, if its times have a zone
     padded: bool = True
 
     @property
@@ -140,32 +149,37 @@ class DateFormat:
         example = self.format(pa.array([1_706_708_700_000_000], pa.timestamp("us")))[0]
         return f"{'timestamps' if self.time_layout else 'dates'} like {example}"
 
-    def fits(self, present: pa.Array, time_layouts: tuple[str, ...] = TIME_LAYOUTS) -> pa.Array:
-        # strptime alone would read 01/02/24 as a day of the year 24.
-        date = re.sub("%[dm]", r"\\d\\d?", re.sub("%[bB]", r"\\pL+", self.date_layout)).replace(
-            "%Y", r"\d{4}"
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        """Checked first, since strptime alone would read 01/02/24 as a day of the year 24."""
+        date = re.sub("%[dm]", r"\\d\\d?", re.sub("%[bB]", "[A-Za-z]+", re.escape(self.date_layout)))
+        return re.compile(
+            date.replace("%Y", r"\d{4}") + r"(?P<time>[T ]\d\d?:.*?)?(?P<zone> ?(Z|UTC|[-+][\d:]+))?"
         )
-        shaped = pc.match_substring_regex(present, f"^{date}($|[T ])")
-        if not pc.any(shaped).as_py():
-            return shaped
-        return pc.and_(shaped, self._microseconds(present, time_layouts).is_valid())
+
+    def moments(self, cells: pa.Array) -> pa.Array:
+        """In microseconds, or null for a cell that is missing or no date."""
+        cells = stripped(cells)
+        if self.date_layout == _ISO:
+            with suppress(pa.ArrowInvalid):
+                return cells.cast(pa.timestamp("us", "UTC" if self.zone else None)).cast(pa.int64())
+        layouts = [self.date_layout + time + ("%z" if self.zone else "") for time in TIME_LAYOUTS]
+        distinct = cells.unique()
+        # pandas, Arrow and .NET pad a fraction to more digits than DuckDB takes.
+        texts = pc.replace_substring_regex(distinct, r"(:\d\d\.\d{6})0+(\D|$)", r"\1\2")
+        if self.zone:
+            texts = pc.replace_substring_regex(
+                pc.replace_substring_regex(texts, "(Z|UTC)$", "+00"), " ([-+])", r"\1"
+            )
+        return _evaluate("epoch_us(try_strptime(x, ?))", texts, layouts).take(pc.index_in(cells, distinct))
 
     def parse(self, cells: pa.Array) -> pa.Array:
-        return self._microseconds(stripped(cells), TIME_LAYOUTS).cast(pa.timestamp("us")).cast(self.type)
+        return self.moments(cells).cast(pa.timestamp("us")).cast(self.type)
 
     def format(self, values: pa.Array) -> pa.Array:
         date = self.date_layout if self.padded else re.sub("%([dm])", r"%-\1", self.date_layout)
-        return _evaluate(
-            "strftime(x, ?)", values.cast(pa.timestamp("us")), date + self.time_layout + self.zone
-        )
-
-    def _microseconds(self, cells: pa.Array, time_layouts: tuple[str, ...]) -> pa.Array:
-        layouts = [self.date_layout + time + ("%z" if self.zone else "") for time in time_layouts]
-        # pandas, Arrow and .NET pad a fraction to more digits than DuckDB takes.
-        cells = pc.replace_substring_regex(cells, r"(:\d\d\.\d{6})0+(\D|$)", r"\1\2")
-        if self.zone:
-            cells = pc.replace_substring(cells, "Z", "+00")
-        return _evaluate("epoch_us(try_strptime(x, ?))", cells, layouts)
+        layout = date + self.time_layout + self.zone
+        return _evaluate("strftime(x, ?)", values.cast(pa.timestamp("us")), layout)
 
 
 CellFormat = TextFormat | NumberFormat | DateFormat

@@ -1,16 +1,26 @@
-"""Deciding from every cell of a CSV column what the column holds."""
+"""Deciding from every cell of a CSV column what the column holds.
 
+A cell's *shape* is its text with every digit as 1, but for a leading 0. Millions of numbers or dates have a
+few dozen shapes, which settle nearly everything. Cells are read again only for what their digits must tell.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from decimal import Decimal
+from functools import cached_property
+from typing import Literal
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from resample_fast.batch._files.cell_formats import (
     DATE_LAYOUTS,
     DAY_FIRST_LAYOUTS,
+    MISSING_MARKERS,
     MONTH_FIRST_LAYOUTS,
-    TIME_LAYOUTS,
     CellFormat,
     DateFormat,
     NumberFormat,
@@ -18,28 +28,22 @@ from resample_fast.batch._files.cell_formats import (
     looks_typed,
     stripped,
 )
-from resample_fast.batch._files.csv_layout import CsvOptions
+from resample_fast.batch._files.csv_text import CsvOptions
 
-ColumnUse = Literal["feature", "target", "categorical", "passthrough"]
+ColumnUse = Literal["feature", "target", "copied", "categorical", "passthrough"]
 
 # This many different numbers beside at most a few different words make a column numeric, however often
 # the words occur: "unknown" in most rows of an income column.
-MANY_NUMBERS = 20
-FEW_WORDS = 3
+MANY_NUMBERS, FEW_WORDS = 20, 3
 OR_LIST_IT = "or list the column as categorical or passthrough"
-
-
-class Cell(NamedTuple):
-    row: int
-    text: str
+_MOST_SHAPES, _LONGEST_SHAPE = 5000, 100  # beyond these, it is text
+_AS_ONES = bytes.maketrans(b"0123456789", b"1" * 10)
+_NUMBERS = [NumberFormat(mark, whole) for whole in (True, False) for mark in ".,"]
+_DATES = [DateFormat(layout) for layout in DATE_LAYOUTS]
 
 
 class UnreadableCellError(Exception):
-    """A cell that stops the reading, with the reason and the fix."""
-
-    def __init__(self, cell: Cell, complaint: str) -> None:
-        self.cell = cell
-        self.complaint = complaint
+    """Its arguments are the row, and the cell with the reason and the fix."""
 
 
 @dataclass(frozen=True)
@@ -47,218 +51,205 @@ class CsvColumn:
     """How one column is read and written."""
 
     cell_format: CellFormat
-    missing_count: int
-    missing_marker: str
-    indent: str
+    missing: str = ""  # how many cells are, in words
+    missing_marker: str = ""
+    indent: str = ""
+    is_bare: bool = False  # Arrow can cast its cells as they are
+    code_mark: str = ""  # what shows that its numbers are written as codes
 
-    def __str__(self) -> str:
-        marker = f" ({self.missing_marker!r})" if self.missing_marker else ""
-        return f"{self.cell_format}" + (
-            f", {self.missing_count:,} missing{marker}" if self.missing_count else ""
-        )
+    def parse(self, cells: pa.Array) -> pa.Array:
+        return cells.cast(self.cell_format.type) if self.is_bare else self.cell_format.parse(cells)
 
     def format(self, values: pa.Array) -> pa.Array:
         cells = self.cell_format.format(values.cast(self.cell_format.type)).fill_null(self.missing_marker)
         return pc.binary_join_element_wise(self.indent, cells, "") if self.indent else cells
 
 
+def _shapes(cells: pa.Array) -> pa.Array:
+    if cells.nbytes > _LONGEST_SHAPE * len(cells):
+        cells = pc.utf8_slice_codeunits(cells, 0, _LONGEST_SHAPE)
+    offsets = np.frombuffer(cells.buffers()[1], np.int32, len(cells) + 1, 4 * cells.offset)
+    text = cells.buffers()[2][offsets[0] : offsets[-1]].to_pybytes() + b"###"
+    offsets, letters = offsets - offsets[0], np.frombuffer(text, np.uint8)
+    shapes, starts = np.frombuffer(bytearray(text.translate(_AS_ONES)), np.uint8), offsets[:-1]
+    for skipped in b" -":
+        starts = starts + (letters.take(starts) == skipped)
+    shapes[starts[(letters.take(starts) == ord("0")) & (starts < offsets[1:])]] = ord("0")
+    return pa.StringArray.from_buffers(len(cells), pa.py_buffer(offsets), pa.py_buffer(shapes))
+
+
 class ColumnScan:
-    """Evidence on one column, gathered batch by batch in constant memory."""
+    """The shapes in one column. ``read`` gives its cells again, a block at a time."""
 
-    def __init__(self, role: ColumnUse, options: CsvOptions) -> None:
-        self._role = role
-        self._rows = self._present = self._typed_count = self._indented = 0
-        self._marker: str | None = None
-        self._first_cell = Cell(0, "")
-        self._typed_examples: set[str] = set()
-        self._word_examples: set[str] = set()
-
-        # Each format is a candidate until a cell does not fit it.
-        marks = options.decimal or ".,"
-        self._numbers = [NumberFormat(mark, whole) for whole in (True, False) for mark in marks]
-        ruled_out = {None: (), True: MONTH_FIRST_LAYOUTS, False: DAY_FIRST_LAYOUTS}[options.day_first]
-        self._date_formats = [
-            DateFormat(layout, zone=zone)
-            for layout in DATE_LAYOUTS
-            if layout not in ruled_out
-            for zone in ("", "Z")
-        ]
-        if role != "feature":
-            self._date_formats = []
-        self._last_misfit = Cell(0, "")
-
-        self._plain = True
-        self._width = 0
-        self._marked_cell: Cell | None = None
-        self._oversized_cell: Cell | None = None
-        self._longest_date = ""
-        self._padded_dates = True
+    def __init__(self, use: ColumnUse, options: CsvOptions, read: Callable[[], Iterable[pa.Array]]) -> None:
+        self._use, self._options, self._read = use, options, read
+        self._shapes: Counter[str] = Counter()
 
     def add(self, cells: pa.Array) -> None:
-        clean = stripped(cells)
-        present = clean.drop_null()
-        self._indented += pc.starts_with(cells, " ").true_count
-        if self._marker is None and clean.null_count:
-            self._marker = cells.filter(clean.is_null())[0].as_py().strip()
-        if len(present):
-            if not self._present:
-                self._first_cell = self._first(clean, clean.is_valid())
-            self._narrow(clean, present)
-            self._count(present)
-        self._rows += len(cells)
-        self._present += len(present)
+        if len(self._shapes) < _MOST_SHAPES:
+            shapes, counts = pc.value_counts(_shapes(cells))[:_MOST_SHAPES].flatten()
+            self._shapes.update(dict(zip(shapes.to_pylist(), counts.to_pylist(), strict=True)))
+
+    @cached_property
+    def _present(self) -> Counter[str]:
+        present: Counter[str] = Counter()
+        for shape, count in self._shapes.items():
+            if shape.strip() not in MISSING_MARKERS:
+                present[shape.strip()] += count
+        return present
+
+    @cached_property
+    def _numbers(self) -> list[NumberFormat]:
+        allowed = (number for number in _NUMBERS if self._options.decimal in (None, number.decimal))
+        return [number for number in allowed if all(map(number.pattern.fullmatch, self._present))]
 
     @property
     def decimal_mark(self) -> str | None:
         """The mark, if this column leaves no doubt about it."""
         marks = {number.decimal for number in self._numbers}
-        return marks.pop() if len(marks) == 1 and self._role == "feature" else None
+        return marks.pop() if len(marks) == 1 and self._use in ("feature", "copied") else None
 
     def conclude(self, file_marks: set[str], separator: str) -> CsvColumn:
         """Raises `UnreadableCellError`. `file_marks` are the decimal marks seen in the whole file."""
-        if separator == "," and self._marked_cell and "." in self._marked_cell.text:
+        if separator == "," and any("." in shape for shape in self._present):
             file_marks = file_marks or {"."}
         try:
-            cell_format = self._cell_format(file_marks)
+            found = self._cell_format(file_marks)
         except UnreadableCellError:
-            if self._role == "feature":
+            if self._use == "feature":
                 raise
-            cell_format = TextFormat()
-        if self._role in ("categorical", "passthrough") and not _keeps_spelling(cell_format):
-            cell_format = TextFormat(verbatim=self._role == "passthrough")
-        if cell_format == TextFormat(verbatim=True):
-            return CsvColumn(cell_format, 0, "", "")
-        indent = " " if 2 * self._indented > self._rows else ""
-        return CsvColumn(cell_format, self._rows - self._present, self._marker or "", indent)
+            found = TextFormat()
+        # Only plain integers are sure to keep different cells apart, as 1.10 and 1.1 would not be.
+        if self._use in ("categorical", "passthrough") and found != NumberFormat(whole=True, plain=True):
+            found = TextFormat(verbatim=self._use == "passthrough")
+        rows, code_mark = self._shapes.total(), ""
+        indent = " " * (2 * sum(count for shape, count in self._shapes.items() if shape[:1] == " ") > rows)
+        marker = next((shape.strip() for shape in self._shapes if shape.strip() in MISSING_MARKERS), "")
+        missing = f", {rows - self._present.total():,} missing" + (f" ({marker!r})" if marker else "")
+        if rows == self._present.total() or len(self._shapes) >= _MOST_SHAPES or found == TextFormat(True):
+            missing = ""
+        if isinstance(found, NumberFormat) and self._any(r"0\d"):
+            code_mark = "leading zeros"
+        elif isinstance(found, NumberFormat) and self._any(r"\+\d{7,}$"):
+            code_mark = "like a phone number"
+        is_bare = self._shapes == self._present and (found == TextFormat() or getattr(found, "plain", False))
+        return CsvColumn(
+            found, missing, marker, indent, is_bare and len(self._shapes) < _MOST_SHAPES, code_mark
+        )
 
-    def _narrow(self, clean: pa.Array, present: pa.Array) -> None:
-        # Arrow's own parsers clear the usual batch several times faster than the patterns would.
-        digits_only = bool(self._numbers) and _all(pc.ascii_is_decimal(pc.ascii_ltrim(present, "-")))
-        floats = NumberFormat() in self._numbers or digits_only
-        plain = floats and _casts(present, pa.float64())
-        if not (plain and digits_only):
-            self._numbers = [
-                n for n in self._numbers if (plain and n == NumberFormat()) or self._fits(n, clean)
-            ]
-        self._date_formats = [
-            date_format for date_format in self._date_formats if not plain and self._fits(date_format, clean)
-        ]
+    def _any(self, pattern: str) -> bool:
+        return any(re.match(pattern, shape) for shape in self._present)
 
-        if self._numbers:
-            self._plain &= plain
-            self._note_numbers(clean, digits_only)
-        if self._date_formats:
-            lengths = pc.binary_length(present)
-            longest = present[pc.index(lengths, pc.max(lengths)).as_py()].as_py()
-            self._longest_date = max(self._longest_date, longest, key=len)
-            self._padded_dates &= not _any(pc.match_substring_regex(present, r"^(\w+[-/. ])?\d\D"))
+    def _refuse(self, test: Callable[[pa.Array], pa.Array], complaint: str) -> None:
+        """Raise for the first cell, if any, that is present and passes the test."""
+        row = 0
+        for cells in self._read():
+            if (place := pc.index(pc.and_(test(cells), stripped(cells).is_valid()), True).as_py()) >= 0:
+                raise UnreadableCellError(row + place, cells[place].as_py().strip(), complaint)
+            row += len(cells)
 
-    def _note_numbers(self, clean: pa.Array, digits_only: bool) -> None:
-        if not digits_only and self._marked_cell is None:
-            marked = pc.match_substring_regex(clean, "[.,]")
-            self._marked_cell = self._first(clean, marked) if _any(marked) else None
-        if not self._numbers[0].whole:
-            return
-        self._plain &= digits_only
-        lengths = pc.binary_length(clean)
-        padded = pc.and_(pc.starts_with(clean, "0"), pc.greater(lengths, 1))
-        self._width = max(self._width, pc.max(lengths.filter(padded)).as_py() or 0)
-        if self._oversized_cell is None and pc.max(lengths).as_py() > 18:
-            try:
-                self._numbers[0].parse(clean)
-            except pa.ArrowInvalid:
-                sizes = pc.abs(replace(self._numbers[0], whole=False).parse(clean))
-                self._oversized_cell = self._first(clean, pc.equal(sizes, pc.max(sizes)))
-
-    def _count(self, present: pa.Array) -> None:
-        if self._numbers or self._date_formats:
-            typed, words = present, present[:0]
-        else:
-            is_typed = looks_typed(present)
-            typed, words = present.filter(is_typed), present.filter(pc.invert(is_typed))
-        self._typed_count += len(typed)
-        for examples, cells in ((self._typed_examples, typed), (self._word_examples, words)):
-            if len(examples) < MANY_NUMBERS:
-                examples.update(cells.unique()[:MANY_NUMBERS].to_pylist())
-
-    def _fits(self, cell_format: NumberFormat | DateFormat, clean: pa.Array) -> bool:
-        misfits = pc.invert(cell_format.fits(clean))
-        if not _any(misfits):
-            return True
-        # The format that lasts longest is the column's own, so its misfit is the cell to report.
-        self._last_misfit = max(self._last_misfit, self._first(clean, misfits))
-        return False
-
-    def _first(self, clean: pa.Array, mask: pa.Array) -> Cell:
-        place = pc.index(mask, True).as_py()
-        return Cell(self._rows + place, clean[place].as_py())
+    def _refuse_shapes(self, test: Callable[[str], object], complaint: str) -> None:
+        if shapes := [shape for shape in self._shapes if test(shape.strip())]:
+            self._refuse(lambda cells: pc.is_in(_shapes(cells), pa.array(shapes)), complaint)
 
     def _cell_format(self, file_marks: set[str]) -> CellFormat:
         if not self._present:
             return TextFormat()
         if self._numbers:
             return self._number(file_marks)
-        if self._date_formats:
-            return self._date_format()
-        few_words = len(self._typed_examples) >= MANY_NUMBERS and len(self._word_examples) <= FEW_WORDS
-        if few_words or 2 * self._typed_count > self._present:
-            raise UnreadableCellError(
-                self._last_misfit,
-                "cannot be read, though the column holds numbers or dates: "
-                f"write it like 1234.5 or 2024-01-31, leave it empty, {OR_LIST_IT}",
-            )
-        return TextFormat()
+        typed = sum(count for shape, count in self._present.items() if looks_typed(shape))
+        if self._use not in ("feature", "copied") or not (
+            2 * typed > self._present.total() or self._hides_numbers()
+        ):
+            return TextFormat()
+        ruled_out = {None: (), True: MONTH_FIRST_LAYOUTS, False: DAY_FIRST_LAYOUTS}[self._options.day_first]
+        candidates: list[NumberFormat | DateFormat] = [
+            *(number for number in _NUMBERS if self._options.decimal in (None, number.decimal)),
+            *(date for date in _DATES if date.date_layout not in ruled_out),
+        ]
+        fits = {
+            one: sum(n for shape, n in self._present.items() if one.pattern.fullmatch(shape))
+            for one in candidates
+        }
+        best = [one for one in candidates if fits[one] == max(fits.values())]
+        complaint = (
+            "cannot be read, though the column holds numbers or dates: "
+            f"write it like 1234.5 or 2024-01-31, leave it empty, {OR_LIST_IT}"
+        )
+        self._refuse_shapes(lambda shape: not best[0].pattern.fullmatch(shape), complaint)
+        return self._date([one for one in best if isinstance(one, DateFormat)], complaint)
+
+    def _hides_numbers(self) -> bool:
+        """Whether it has many different numbers, among a few words that are more frequent."""
+        if (
+            not 0
+            < sum(not looks_typed(shape) for shape in self._present)
+            <= min(FEW_WORDS, len(self._present) - 1)
+        ):
+            return False
+        distinct: set[str] = set()
+        for cells in self._read():
+            distinct.update(stripped(cells).drop_null().unique()[: 10 * MANY_NUMBERS].to_pylist())
+        numbers = sum(map(looks_typed, distinct))
+        return numbers >= MANY_NUMBERS and len(distinct) - numbers <= FEW_WORDS
 
     def _number(self, file_marks: set[str]) -> NumberFormat:
         candidates = self._numbers
-        if self._marked_cell and len({number.decimal for number in candidates}) > 1:
+        if self._any(".*[.,]") and len({number.decimal for number in candidates}) > 1:
             if len(file_marks) != 1:
-                raise UnreadableCellError(
-                    self._marked_cell, "could have decimals or thousands: set decimal to '.' or ','"
-                )
+                complaint = "could have decimals or thousands: set decimal to '.' or ','"
+                self._refuse_shapes(re.compile("[.,]").search, complaint)
             candidates = [number for number in candidates if number.decimal in file_marks]
-        number = candidates[0]
-        if number.whole and self._oversized_cell:
-            raise UnreadableCellError(
-                self._oversized_cell, f"exceeds 64-bit integers: end it with .0, {OR_LIST_IT}"
+        plain = not self._any(r".*[^-\deE.+]|\+") and (candidates[0].decimal == "." or not self._any(r".*\."))
+        number = replace(candidates[0], plain=plain)
+        if not number.whole:
+            return number
+        if self._any(r"(\D*\d){19}"):
+            self._refuse(
+                lambda cells: pa.array(
+                    [not -(2**63) <= int(cell or 0) < 2**63 for cell in number.respelled(cells).to_pylist()]
+                ),
+                f"exceeds 64-bit integers: end it with .0, {OR_LIST_IT}",
             )
-        plain = self._plain and (number.decimal == "." or not self._marked_cell)
-        return replace(number, plain=plain, width=self._width if number.whole else 0)
+        return replace(number, width=max((len(s) for s in self._present if re.match(r"0\d", s)), default=0))
 
-    def _date_format(self) -> DateFormat:
-        date_format = self._date_formats[0]
-        if date_format.date_layout in DAY_FIRST_LAYOUTS and len(self._date_formats) > 1:
-            raise UnreadableCellError(
-                self._first_cell, "could start with the day or the month: set day_first to true or false"
+    def _date(self, layouts: list[DateFormat], complaint: str) -> DateFormat:
+        """The layout in which every cell is a real day. It prints as the longest cell is written."""
+        longest = layouts[0].pattern.fullmatch(max(self._present, key=len))
+        assert longest is not None
+        time, zone = longest["time"] or "", longest["zone"] or ""
+        clock = ":".join(["%I" if time.endswith("M") else "%H", "%M", "%S"][: time.count(":") + 1])
+        time = time and time[0] + clock + ".%f" * ("." in time) + " %p" * time.endswith("M")
+        zone = re.sub(r"[-+].*", lambda offset: "+" + re.sub(r"\d", "0", offset[0][1:]), zone)
+        padded, found, errors = not self._any(r"(\w+[-/. ])?\d\D"), [], []
+        for layout in layouts:
+            date = DateFormat(layout.date_layout, time, zone, padded)
+            try:
+                self._refuse(lambda cells, date=date: date.moments(cells).is_null(), complaint)  # type: ignore[misc]
+                found.append(date)
+            except UnreadableCellError as error:
+                errors.append(error)
+        if not found:  # The layout that lasts longest is the column's own.
+            raise max(errors, key=lambda error: error.args[0])
+        if len(found) > 1 and found[0].date_layout in DAY_FIRST_LAYOUTS:
+            self._refuse_shapes(bool, "could start with the day or the month: set day_first to true or false")
+        return found[0]
+
+    def fits_in_floats(self, number: NumberFormat) -> bool:
+        """Whether float64 holds every digit that a cell has. Those with an exponent were floats before."""
+        for cells in self._read() if self._any(r"(\D*\d){16}[^eE]*$") else ():
+            texts = number.respelled(cells).drop_null()
+            floats = texts.cast(pa.float64())
+            doubtful = pc.and_(
+                pc.greater(pc.binary_length(texts), 15), pc.not_equal(floats.cast(pa.string()), texts)
             )
-        longest = pa.array([self._longest_date])
-        time_layout = next(layout for layout in TIME_LAYOUTS if _all(date_format.fits(longest, (layout,))))
-        zone = date_format.zone and ("Z" if self._longest_date.endswith("Z") else "+00:00")
-        return DateFormat(date_format.date_layout, time_layout, zone, self._padded_dates)
-
-
-def _keeps_spelling(cell_format: CellFormat) -> bool:
-    """Whether different cells are sure to get different values, which 1.10 and 1.1 would not."""
-    return (
-        isinstance(cell_format, NumberFormat)
-        and cell_format.whole
-        and cell_format.plain
-        and not cell_format.width
-    )
-
-
-def _casts(cells: pa.Array, type: pa.DataType) -> bool:
-    try:
-        cells[:16].cast(type)  # A failing cast is slow, so let it fail on a few cells.
-        cells.cast(type)
-    except pa.ArrowInvalid:
-        return False
-    return True
-
-
-def _any(mask: pa.Array) -> bool:
-    return mask.true_count > 0
-
-
-def _all(mask: pa.Array) -> bool:
-    return mask.false_count == 0
+            for text, value in zip(
+                texts.filter(doubtful).to_pylist(), floats.filter(doubtful).to_pylist(), strict=True
+            ):
+                digits = text.partition(".")[2].rstrip("0")
+                if "e" not in text.lower() and Decimal(text) not in (
+                    Decimal(f"{value:.{len(digits)}f}"),
+                    Decimal(repr(value)),
+                ):
+                    return False
+        return True

@@ -1,39 +1,35 @@
-"""Writing cells as Parquet."""
+"""Writing rows as Parquet, to one file or to a folder of parts."""
 
-import json
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from resample_fast.batch._files.cell_formats import stripped
-from resample_fast.batch._files.source import Source
+from resample_fast.batch._files import sizes
+from resample_fast.batch._files.destination import DONE_MARKER
 
 
 class ParquetSink:
-    def __init__(self, path: Path, source: Source, extra: pa.Schema) -> None:
-        self._source = source
-        # An integer column could not keep 007.
-        self._zero_padded = set(source.zero_padded_columns)
-        fields = [f.with_type(pa.string()) if f.name in self._zero_padded else f for f in source.schema]
-        self._schema = pa.schema([*fields, *extra], _metadata(source.schema, extra))
-
+    def __init__(self, path: Path, schema: pa.Schema) -> None:
         # Measured floats neither repeat nor compress, and trying takes most of the time of writing them.
         compressible = [
-            leaf.path for leaf in _leaves(self._schema) if leaf.physical_type not in ("FLOAT", "DOUBLE")
+            leaf.path for leaf in _leaves(schema) if leaf.physical_type not in ("FLOAT", "DOUBLE")
         ]
         self._file = pa.OSFile(str(path), "wb")
         self._writer = pq.ParquetWriter(
             self._file,
-            self._schema,
+            schema,
             use_dictionary=compressible,
             write_statistics=compressible,
             compression=dict.fromkeys(compressible, "snappy") or "none",
         )
 
-    def write(self, cells: pa.Table) -> None:
-        columns = [self._stored(cells.select([name])) for name in self._schema.names]
-        self._writer.write_table(pa.Table.from_arrays(columns, schema=self._schema))
+    @property
+    def size(self) -> int:
+        return self._file.tell()
+
+    def write(self, rows: pa.Table) -> None:
+        self._writer.write_table(rows)
 
     def close(self) -> None:
         with self._file:
@@ -43,19 +39,31 @@ class ParquetSink:
                 # Otherwise the writer's destructor tries a failed close again, and prints the error.
                 self._writer.is_open = False
 
-    def _stored(self, cells: pa.Table) -> pa.ChunkedArray:
-        (name,) = cells.column_names
-        if name in self._zero_padded:
-            return stripped(cells.column(0))
-        return (self._source.values(cells) if name in self._source.schema.names else cells).column(0)
 
+class PartsSink:
+    """Starts a new part before one would outgrow ``part_bytes``."""
 
-def _metadata(schema: pa.Schema, extra: pa.Schema) -> dict[bytes, bytes] | None:
-    pandas = schema.pandas_metadata
-    if pandas is None or not extra:
-        return schema.metadata
-    # Where pandas numbered the columns, it would fail to turn the added names into numbers.
-    return {**schema.metadata, b"pandas": json.dumps({**pandas, "column_indexes": []}).encode()}
+    def __init__(self, folder: Path, schema: pa.Schema, part_bytes: int) -> None:
+        self._folder, self._schema, self._part_bytes = folder, schema, part_bytes
+        self._count = 0
+        self._start_part()
+
+    def _start_part(self) -> None:
+        self._part = ParquetSink(self._folder / f"part-{self._count:05}.parquet", self._schema)
+        self._count, self._has_rows = self._count + 1, False
+
+    def write(self, rows: pa.Table) -> None:
+        # The stored size is known only afterwards, but it is no more than the size in memory.
+        for some in sizes.cut(rows, self._part_bytes // 4):
+            if self._has_rows and self._part.size + sizes.decoded_bytes(rows[some]) > self._part_bytes:
+                self._part.close()
+                self._start_part()
+            self._part.write(rows[some])
+            self._has_rows = True
+
+    def close(self) -> None:
+        self._part.close()
+        (self._folder / DONE_MARKER).touch()
 
 
 def _leaves(schema: pa.Schema) -> list[pq.ColumnSchema]:

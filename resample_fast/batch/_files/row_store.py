@@ -2,6 +2,7 @@
 
 import mmap
 import tempfile
+import weakref
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,6 +12,7 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from resample_fast.batch._files.gather import gather
+from resample_fast.batch._files.sizes import cut
 
 BLOCK_BYTES = 16 << 20
 
@@ -39,7 +41,7 @@ class RowStore:
         self.spilled_bytes = 0
         self._free_bytes = memory_bytes
         self._blocks: list[pa.RecordBatch | Extent] = []
-        self._bounds = [0]
+        self.bounds = [0]  # each block's first row, and then the row count
         self._file: IO[bytes] | None = None
 
     def __enter__(self) -> Self:
@@ -50,7 +52,7 @@ class RowStore:
 
     @property
     def num_rows(self) -> int:
-        return self._bounds[-1]
+        return self.bounds[-1]
 
     def append(self, rows: pa.RecordBatch | pa.Table) -> None:
         if rows.schema != self.schema:
@@ -61,39 +63,36 @@ class RowStore:
                 self._free_bytes -= size
                 self._add(batch, len(batch))
                 continue
-            step = max(1, len(batch) * BLOCK_BYTES // max(batch.nbytes, 1))
-            for start in range(0, len(batch), step):
-                block = batch.slice(start, step)
-                self._add(self._spill(block), len(block))
+            for some in cut(batch, BLOCK_BYTES):
+                self._add(self._spill(batch[some]), some.stop - some.start)
 
     def batches(self) -> Iterator[pa.RecordBatch]:
-        return map(self._load, range(len(self._blocks)))
+        return map(self.block, range(len(self._blocks)))
 
     def take(self, rows: ArrayLike) -> pa.Table:
         """Any rows, in the order given. Each block is visited once, so ask for many rows at a time."""
-        return gather(rows, self._bounds, lambda block: [self._load(block)], self.schema)
+        return gather(rows, self.bounds, lambda block: [self.block(block)], self.schema)
 
     def between(self, start: int, stop: int) -> pa.Table:
         """Rows `start` up to `stop`, or up to the end, without a copy."""
         stop = min(stop, self.num_rows)
-        blocks = range(bisect_right(self._bounds, start) - 1, bisect_left(self._bounds, stop))
-        table = pa.Table.from_batches(map(self._load, blocks), self.schema)
-        return table.slice(start - self._bounds[blocks.start], max(stop - start, 0))
+        blocks = range(bisect_right(self.bounds, start) - 1, bisect_left(self.bounds, stop))
+        table = pa.Table.from_batches(map(self.block, blocks), self.schema)
+        return table.slice(start - self.bounds[blocks.start], max(stop - start, 0))
 
     def close(self) -> None:
-        self._blocks, self._bounds = [], [0]
+        self._blocks, self.bounds = [], [0]
         if self._file is not None:
-            # Closing flushes, which fails again on a full disk. The rows are no longer needed.
-            with suppress(OSError):
-                self._file.close()
+            _close_quietly(self._file)
 
     def _add(self, block: pa.RecordBatch | Extent, rows: int) -> None:
         self._blocks.append(block)
-        self._bounds.append(self.num_rows + rows)
+        self.bounds.append(self.num_rows + rows)
 
     def _spill(self, block: pa.RecordBatch) -> Extent:
         if self._file is None:
             self._file = tempfile.TemporaryFile()  # noqa: SIM115
+            weakref.finalize(self, _close_quietly, self._file)
         offset = self._file.seek(self.spilled_bytes + -self.spilled_bytes % mmap.ALLOCATIONGRANULARITY)
         try:
             # A stream of its own per block, so that each carries its own dictionaries.
@@ -106,7 +105,7 @@ class RowStore:
         self.spilled_bytes = self._file.tell()
         return Extent(offset, self.spilled_bytes - offset)
 
-    def _load(self, place: int) -> pa.RecordBatch:
+    def block(self, place: int) -> pa.RecordBatch:
         block = self._blocks[place]
         if not isinstance(block, Extent):
             return block
@@ -114,3 +113,9 @@ class RowStore:
         # Unmapped as soon as the last array that points into it is dropped.
         window = mmap.mmap(self._file.fileno(), block.length, access=mmap.ACCESS_READ, offset=block.offset)
         return pa.ipc.open_stream(pa.py_buffer(window)).read_next_batch()
+
+
+def _close_quietly(file: IO[bytes]) -> None:
+    # Closing flushes, which fails again on a full disk. The rows are no longer needed.
+    with suppress(OSError):
+        file.close()

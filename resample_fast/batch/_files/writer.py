@@ -1,36 +1,44 @@
 """Writing rows in the background, to a file that appears only when it is complete."""
 
+import json
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from os import PathLike
 from pathlib import Path
 
 import pyarrow as pa
 
 from resample_fast._core.threads import in_background
+from resample_fast.batch._files.arrow_sink import ArrowSink
 from resample_fast.batch._files.csv_sink import CsvSink
 from resample_fast.batch._files.destination import atomic, check_destination
 from resample_fast.batch._files.errors import FileError, quoted
-from resample_fast.batch._files.names import PARQUET_SUFFIXES, format_suffix, user_path
-from resample_fast.batch._files.parquet_sink import ParquetSink
+from resample_fast.batch._files.locations import ARROW_SUFFIXES, CSV_SUFFIXES, Location, PathLike
+from resample_fast.batch._files.parquet_sink import ParquetSink, PartsSink
+from resample_fast.batch._files.sizes import decoded_bytes
 from resample_fast.batch._files.source import Source
 
 GROUP_BYTES = 16 << 20
+# A Parquet footer is held until the end, and has an entry for each column of each group.
+GROUP_BYTES_PER_COLUMN = 8000
+
+Write = Callable[[pa.RecordBatch | pa.Table], None]
 
 
 @contextmanager
 def open_writer(
-    destination: str | PathLike[str],
+    destination: PathLike,
     source: Source,
     *,
     extra: Sequence[pa.Field] = (),
     overwrite: bool = False,
-    group_bytes: int = GROUP_BYTES,
-) -> Iterator[Callable[[pa.RecordBatch | pa.Table], None]]:
-    """Yield ``write(cells)``, which appends rows to a Parquet or CSV file, as the suffix says.
+    part_bytes: int | None = None,
+    group_bytes: int | None = None,
+    published_by: ExitStack | None = None,
+) -> Iterator[Write]:
+    """Yield ``write(cells)``, which appends rows to a file of the format that the suffix says.
 
     The file gets its name when the block ends without an exception. Rows are written later, on another
     thread, so an array that was passed in must not be changed or reused.
@@ -41,24 +49,29 @@ def open_writer(
         Gives the columns and their conventions. `write` takes those of its ``cell_schema``, by name.
     extra : sequence of pyarrow.Field
         Typed columns to add at the end.
-    group_bytes : int
+    part_bytes : int, optional
+        Write a folder of Parquet parts of about this size.
+    group_bytes : int, optional
         Batches are collected to this size, a Parquet row group, and two such groups are held at a time.
+    published_by : ExitStack, optional
+        The file gets its name only when this stack closes, so that two outputs appear together.
     """
-    destination = user_path(destination)
-    check_destination(destination, source.path, overwrite=overwrite)
-    added = pa.schema(extra)
+    destination, added = Location.of(destination), pa.schema(extra)
+    check_destination(destination, source.path, overwrite=overwrite, is_folder=part_bytes is not None)
     if taken := [name for name in added.names if name in source.schema.names]:
         raise FileError(
             f"{source.path} already has the columns {quoted(taken)}, which the output adds: rename them"
         )
+    if lost := [f"{quoted(name)} ({kind})" for name, kind in source.lost_types.items()]:
+        raise FileError(f"{source.path}: no output could keep the type of {', '.join(lost)}: save it as text")
+    group_bytes = group_bytes or max(GROUP_BYTES, GROUP_BYTES_PER_COLUMN * len(source.schema))
 
-    with atomic(destination, overwrite) as temporary:
-        sink: ParquetSink | CsvSink
+    with ExitStack() as own:
+        temporary = (published_by or own).enter_context(
+            atomic(destination, overwrite, part_bytes is not None)
+        )
         with _blaming(destination):
-            if format_suffix(destination) in PARQUET_SUFFIXES:
-                sink = ParquetSink(temporary, source, added)
-            else:
-                sink = CsvSink(temporary, destination, source, added)
+            sink = _sink(temporary, destination, source, added, part_bytes)
 
         def write_group(cells: pa.Table) -> None:
             with _blaming(destination):
@@ -75,6 +88,35 @@ def open_writer(
             raise
         with _blaming(destination):
             sink.close()
+
+
+class _TypedSink:
+    """Turns cells into the values that a format with types stores."""
+
+    def __init__(self, sink: ParquetSink | PartsSink | ArrowSink, source: Source, schema: pa.Schema) -> None:
+        self._sink, self._source, self._schema = sink, source, schema
+        self.close = sink.close
+
+    def write(self, cells: pa.Table) -> None:
+        own = len(self._source.schema)
+        columns = [*self._source.stored(cells.select(range(own))).columns, *cells.columns[own:]]
+        self._sink.write(pa.Table.from_arrays(columns, schema=self._schema))
+
+
+def _sink(
+    path: Path, destination: Location, source: Source, extra: pa.Schema, part_bytes: int | None
+) -> CsvSink | _TypedSink:
+    if destination.suffix in CSV_SUFFIXES:
+        return CsvSink(path, destination, source, extra)
+    metadata, pandas = source.schema.metadata, source.schema.pandas_metadata
+    if pandas is not None and extra:
+        # Where pandas numbered the columns, it would fail to turn the added names into numbers.
+        metadata = {**metadata, b"pandas": json.dumps({**pandas, "column_indexes": []}).encode()}
+    schema = pa.schema([*source.stored_schema, *extra], metadata)
+    if destination.suffix in ARROW_SUFFIXES:
+        return _TypedSink(ArrowSink(path, schema, source), source, schema)
+    sink = ParquetSink(path, schema) if part_bytes is None else PartsSink(path, schema, part_bytes)
+    return _TypedSink(sink, source, schema)
 
 
 class _GroupQueue:
@@ -98,7 +140,7 @@ class _GroupQueue:
         table = pa.Table.from_arrays(table.columns, schema=self._schema)
         if len(table):
             self._tables.append(table)
-            self._bytes += table.nbytes
+            self._bytes += decoded_bytes(table)
         if self._bytes >= self._group_bytes:
             self._hand_over()
 
@@ -122,7 +164,7 @@ class _GroupQueue:
 
 
 @contextmanager
-def _blaming(destination: Path) -> Iterator[None]:
+def _blaming(destination: Location) -> Iterator[None]:
     """Name the output in an error of the file system, which names the temporary file or none."""
     try:
         yield

@@ -4,7 +4,7 @@ import pyarrow as pa
 import pytest
 
 from resample_fast.batch._files import CsvOptions, FileError, open_source
-from tests.batch.files.tables import cells_of, saved, values_of
+from tests.batch.files.tables import cells_of, copied, saved, values_of
 
 
 def column_file(folder, cells, separator=";"):
@@ -14,6 +14,7 @@ def column_file(folder, cells, separator=";"):
 
 DAY = date(2024, 3, 5)
 NOON = datetime(2024, 3, 5, 12, 30)
+NOON_UTC = NOON.replace(tzinfo=UTC)
 
 
 @pytest.mark.parametrize(
@@ -46,6 +47,11 @@ NOON = datetime(2024, 3, 5, 12, 30)
             NOON.replace(tzinfo=UTC),
             "2024-03-05T12:30:00+00:00",
         ),
+        (["2024-03-05 12:30:00 UTC"], [NOON_UTC], NOON_UTC, "2024-03-05 12:30:00 UTC"),
+        (["2024-03-05 04:30:00.000 -0800"], [NOON_UTC], NOON_UTC, "2024-03-05 12:30:00.000000 +0000"),
+        (["2024-03-05 13:30:00+01"], [NOON_UTC], NOON_UTC, "2024-03-05 12:30:00+00"),
+        (["13/3/2024 1:05 PM"], [datetime(2024, 3, 13, 13, 5)], NOON, "5/3/2024 12:30 PM"),
+        (["-0.125", "3"], [-0.125, 3.0], 0.5, "0.5"),
     ],
 )
 def test_cells_are_parsed_and_new_values_are_spelled_alike(tmp_path, cells, values, new, new_cell):
@@ -108,12 +114,12 @@ def test_the_rest_of_the_file_settles_the_decimal_mark(tmp_path, text, value):
 
 @pytest.mark.parametrize(("last", "value"), [("0.5", 0.5), ("0,5", 0.5), ("1 000", 1000), ("+3", 3)])
 def test_the_last_batch_counts_for_the_type(tmp_path, monkeypatch, last, value):
-    monkeypatch.setattr("resample_fast.batch._files.source.BATCH_BYTES", 64_000)
+    monkeypatch.setattr("resample_fast.batch._files.sizes.BATCH_BYTES", 8_000)
     assert values_of(column_file(tmp_path, [1] * 3000 + [last]))["x"] == [1] * 3000 + [value]
 
 
 def test_a_stray_word_in_a_late_batch_is_located(tmp_path, monkeypatch):
-    monkeypatch.setattr("resample_fast.batch._files.source.BATCH_BYTES", 64_000)
+    monkeypatch.setattr("resample_fast.batch._files.sizes.BATCH_BYTES", 8_000)
     with pytest.raises(FileError, match="line 3002: 'ten'"):
         open_source(column_file(tmp_path, [1] * 3000 + ["ten"]))
 
@@ -142,3 +148,32 @@ def test_descriptions(tmp_path):
         "dates like 31.01.2024, 1 missing",
         "text",
     ]
+
+
+def test_every_bad_column_is_named_at_once(tmp_path):
+    names = [f"c{place}" for place in range(12)]
+    path = saved(tmp_path, ",".join([*names, "y"]) + "\n" + "1," * 12 + "a\n" + "$2," * 12 + "b\n")
+    with pytest.raises(FileError) as error:
+        open_source(path, target="y")
+    assert all(repr(name) in str(error.value) for name in names) and "\n" not in str(error.value)
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "feather"])
+@pytest.mark.parametrize("only_copied", [False, True])
+@pytest.mark.parametrize(
+    ("cells", "stored"),
+    [
+        (["NA", "US", "", "null"], ["NA", "US", None, "null"]),
+        (["+4915112345678", "+14155550101"], None),
+        (["1234567890123456789", "1234567890123456790", "7.0"], None),
+        (["1234567890123456.78", "1.5"], None),
+        (["0.123456789012345678", "1.5"], None),
+        (["001.1", "250.2"], None),
+        (["0.30000000000000004", "0.10000000000000001", "NA"], [0.1 + 0.2, 0.1, None]),
+        (["1.000000000000000056e-01", "2.500000000000000000"], [0.1, 2.5]),
+        (["+1", "-1"], [1, -1]),
+    ],
+)
+def test_a_file_with_types_loses_no_value(tmp_path, suffix, only_copied, cells, stored):
+    output = copied(column_file(tmp_path, cells), tmp_path / f"out.{suffix}", only_copied=only_copied)
+    assert values_of(output)["x"] == (stored or cells)

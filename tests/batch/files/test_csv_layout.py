@@ -1,10 +1,10 @@
 import gzip
-import pickle
 
+import pyarrow as pa
 import pytest
 
-from resample_fast.batch._files import CsvOptions, FileError, open_source
-from tests.batch.files.tables import cells_of, saved, values_of
+from resample_fast.batch._files import CsvOptions, FileError, open_source, sizes
+from tests.batch.files.tables import cells_of, copied, saved, values_of
 from tests.sample_data import real_path
 
 CLEAN = "age,rate,city,y\n31,1.5,Köln,no\n45,,#1,yes\n52,-0.25,'t Zand,no\n"
@@ -31,6 +31,11 @@ SAVED_AS = {
     "title with other line ends": "Claims\r\n\r\n" + CLEAN,
     "title in a row of cells": "Claims,,,\n,,,\n" + CLEAN,
     "title on two lines": '"Claims\nof 2024",,,\n' + CLEAN,
+    "title on two lines, after a byte-order mark": '\ufeff"Claims\nof 2024"\n' + CLEAN,
+    "title with quote marks": '"Best" claims, 5" wide\n' + CLEAN,
+    "the header again": CLEAN.replace("45,", "age,rate,city,y\n45,"),
+    "some trailing separators": CLEAN.replace("yes\n", 'yes,"", \n'),
+    "quotes after spaces": CLEAN.replace(",", ", ").replace("Köln", '"Köln"'),
     "Excel's separator line": "sep=;\n" + CLEAN.replace(",", ";"),
     "empty rows": CLEAN.replace("\n", "\n\n,,,\n  \n"),
     "trailing separators": CLEAN.replace("\n", ",,\n"),
@@ -50,7 +55,9 @@ def test_gzip_and_odd_paths(tmp_path, name):
     assert values_of(saved(tmp_path, gzip.compress(CLEAN.encode()), name)) == VALUES
 
 
-@pytest.mark.parametrize("encoding", ["latin-1", "utf-16"])
+@pytest.mark.parametrize(
+    "encoding", ["latin-1", "cp1252", "utf-16", "UTF-16BE", "utf_32", "cp850", "macroman"]
+)
 def test_another_encoding_is_refused_until_it_is_named(tmp_path, encoding):
     path = saved(tmp_path, CLEAN.encode(encoding))
     with pytest.raises(FileError, match=r"not utf-8 text.*set encoding"):
@@ -110,7 +117,6 @@ MANY_ROWS = "a,b,y\n" + '1,2,"no"\n' * 3000
     [
         ("", "is empty"),
         ("a,b,y\n", "no rows"),
-        ('\ufeff"Sales\nreport"\na,b,y\n1,2,x\n3,4,x\n', "nothing above the table"),
         ("a,a,y\n1,2,x\n", "two columns are named 'a'"),
         ("a b y\n1 2 x\n", "single column: set separator"),
         ("1,5;2,5;x\n3,5;4,5;y\n", "could be ',' or ';': set separator"),
@@ -145,13 +151,14 @@ def test_absent_files_and_other_formats(tmp_path):
         open_source(saved(tmp_path, b"PK", "in.xlsx"))
 
 
-def test_streaming_is_repeatable_projected_and_in_order(tmp_path):
+def test_streaming_is_repeatable_projected_and_in_order(tmp_path, monkeypatch):
+    monkeypatch.setattr(sizes, "BATCH_BYTES", 10_000)
     path = saved(tmp_path, "title\n\na,b,y\n" + "".join(f"{row},0,c{row}\n\n" for row in range(5000)))
-    source = pickle.loads(pickle.dumps(open_source(path)))
-    source.batch_rows = 700
+    source = open_source(path)
+    path.unlink()  # It is parsed only once.
     for _ in range(2):
         batches = list(source.batches(["y", "a"]))
-        assert max(map(len, batches)) == 700
+        assert len(batches) > 5
         assert batches[0].schema.names == ["y", "a"]
         assert [a for batch in batches for a in source.values(batch)["a"].to_pylist()] == list(range(5000))
     assert source.take([4999, 3, 3], ["y"]).to_pydict() == {"y": ["c4999", "c3", "c3"]}
@@ -193,15 +200,53 @@ def test_totals_under_the_target_are_refused_unless_they_are_a_class(tmp_path):
     assert open_source(saved(tmp_path, "y,x\nTotal,1\nPartial,2\nTotal,3\n"), target="y").num_rows == 3
 
 
-def test_windows_1252_is_named_when_it_is_not_latin_1(tmp_path):
-    path = saved(tmp_path, (MANY_ROWS + "1,2,€\n").encode("cp1252"))
-    with pytest.raises(FileError, match=r"Windows-1252.*save it as UTF-8"):
-        open_source(path, csv=CsvOptions(encoding="latin-1"))
-
-
 def test_gzip_that_is_cut_anywhere_is_refused(tmp_path):
     rows = "".join(f"{row * 7919 % 100_003},{row % 2}\n" for row in range(40_000))
     whole = gzip.compress(f"a,y\n{rows}".encode())
     for length in range(len(whole) // 2, len(whole), len(whole) // 40):
         with pytest.raises(FileError, match="truncated"):
             open_source(saved(tmp_path, whole[:length], "in.csv.gz"))
+
+
+@pytest.mark.parametrize("encoding", ["UTF-8", "utf8", "utf-8-sig", "utf-16-be"])
+def test_any_name_of_a_codec_and_its_byte_order_mark(tmp_path, encoding):
+    content = ("\ufeff" + CLEAN).encode(encoding.removesuffix("-sig"))
+    assert values_of(saved(tmp_path, content), csv=CsvOptions(encoding=encoding)) == VALUES
+
+
+@pytest.mark.parametrize("encoding", ["klingon", "hex"])
+def test_a_name_that_is_no_text_codec(tmp_path, encoding):
+    with pytest.raises(FileError, match="encoding must be a Python codec"):
+        open_source(saved(tmp_path, CLEAN), csv=CsvOptions(encoding=encoding))
+
+
+@pytest.mark.parametrize(
+    ("suffix", "codec"), [("zst", "zstd"), ("bz2", "bz2"), ("lz4", "lz4"), ("br", "brotli")]
+)
+def test_other_compressions_in_and_out(tmp_path, suffix, codec):
+    output = copied(saved(tmp_path, CLEAN), tmp_path / f"out.csv.{suffix}")
+    assert pa.input_stream(output, codec).read().decode() == CLEAN
+    assert values_of(output) == VALUES
+    with pytest.raises(FileError, match="truncated"):
+        open_source(saved(tmp_path, output.read_bytes()[:-5], f"cut.csv.{suffix}"))
+
+
+def test_gzip_with_any_bit_flipped_is_refused(tmp_path):
+    rows = "".join(f"{row * 7919 % 100_003},{row % 2}\n" for row in range(20_000))
+    whole = gzip.compress(f"a,y\n{rows}".encode())
+    for place in range(20, len(whole), len(whole) // 30):
+        damaged = whole[:place] + bytes([whole[place] ^ 4]) + whole[place + 1 :]
+        with pytest.raises(FileError, match="damaged"):
+            open_source(saved(tmp_path, damaged, "in.csv.gz"))
+
+
+def test_twenty_thousand_columns(tmp_path):
+    lines = [",".join(f"{kind}{place}" for place in range(20_000)) for kind in ("g", "0.", "1.")]
+    source = open_source(saved(tmp_path, "\n".join(lines)), target="g7")
+    assert (len(source.schema), source.num_rows) == (20_000, 2)
+    assert source.values(source.take([1], ["g19999"])).to_pydict() == {"g19999": [1.19999]}
+
+
+def test_a_separator_of_several_bytes(tmp_path):
+    path = saved(tmp_path, 'a§y\n1§"x§z"\n')
+    assert values_of(path, csv=CsvOptions(separator="§")) == {"a": [1], "y": ["x§z"]}

@@ -1,12 +1,13 @@
-import pickle
 from datetime import datetime
+from decimal import Decimal
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from resample_fast.batch._files import FileError, open_source
+from resample_fast.batch._files import FileError, open_source, sizes
 from tests.batch.files.tables import cells_of, copied, saved, values_of
 
 
@@ -16,12 +17,13 @@ def part(folder, name, **columns):
     return folder / name
 
 
-def test_batches_and_gathers_across_row_groups(tmp_path):
+def test_batches_and_gathers_across_row_groups(tmp_path, monkeypatch):
+    monkeypatch.setattr(sizes, "BATCH_BYTES", 128 * 16)
     table = pa.table({"a": np.arange(1000), "a.b": np.arange(1000) / 2, "Y": ["p", None] * 500})
     pq.write_table(table, tmp_path / "no_suffix", row_group_size=300)
-    source = pickle.loads(pickle.dumps(open_source(tmp_path / "no_suffix", target="y")))
-    source.batch_rows = 128
-    assert (source.target, source.num_rows, max(map(len, source.batches()))) == ("Y", 1000, 128)
+    source = open_source(tmp_path / "no_suffix", target="y")
+    assert (source.target, source.num_rows) == ("Y", 1000)
+    assert 1000 < max(sizes.row_bytes(batch).sum() for batch in source.batches()) <= 128 * 17
     assert cells_of(source) == table
     rows = np.random.RandomState(0).randint(0, 1000, 200)
     assert source.take(rows, ["Y", "a.b"]) == table.select(["Y", "a.b"]).take(rows)
@@ -84,7 +86,7 @@ def test_parts_that_do_not_agree(tmp_path, name, columns, message):
 
 
 def test_unusable_files(tmp_path):
-    with pytest.raises(FileError, match="holds no Parquet files"):
+    with pytest.raises(FileError, match="holds no data files"):
         open_source(tmp_path)
     with pytest.raises(FileError, match="has no rows"):
         open_source(part(tmp_path, "empty.parquet", a=pa.array([], pa.int64())))
@@ -98,12 +100,13 @@ def test_unusable_files(tmp_path):
             values_of(path)
 
 
-def test_small_buffers_read_a_few_columns_at_a_time(tmp_path):
+def test_small_buffers_read_a_few_columns_at_a_time(tmp_path, monkeypatch):
+    monkeypatch.setattr(sizes, "BATCH_BYTES", 17 * 53)
     words = pa.array(["a", None, "b", "c"] * 25).dictionary_encode()
     table = pa.table({**{f"x{i}": range(i, i + 100) for i in range(6)}, "word": words})
     pq.write_table(table, tmp_path / "in.parquet", row_group_size=60)
     source = open_source(tmp_path / "in.parquet")
-    source.batch_rows, source.buffer_bytes = 17, source.buffer_bytes // 3
+    source.buffer_bytes //= 3
     assert cells_of(source).to_pydict() == table.to_pydict()
     assert max(map(len, source.batches())) == 17
 
@@ -157,3 +160,53 @@ def test_a_page_that_fails_its_checksum_is_refused(tmp_path):
     path.write_bytes(content)
     with pytest.raises(FileError, match="damaged"):
         values_of(path)
+
+
+def test_decimals_in_one_part_are_not_rounded_to_the_floats_of_another(tmp_path):
+    part(tmp_path, "1.parquet", a=[Decimal("1234567890123456.78")])
+    part(tmp_path, "2.parquet", a=[0.5])
+    with pytest.raises(FileError, match=r"\['a'\] hold decimals in .*1\.parquet and floats"):
+        open_source(tmp_path)
+
+
+def test_large_integers_in_one_part_are_not_either(tmp_path):
+    part(tmp_path, "1.parquet", a=[2**53 + 1])
+    part(tmp_path, "2.parquet", a=[0.5])
+    with pytest.raises(FileError, match="column 'a' does not fit double"):
+        values_of(tmp_path)
+
+
+def by_duckdb(folder, columns):
+    duckdb.sql(f"SELECT {columns}").write_parquet(str(folder / "in.parquet"))
+    return folder / "in.parquet"
+
+
+def test_types_that_would_be_lost_are_refused_by_name(tmp_path):
+    path = by_duckdb(
+        tmp_path, "INTERVAL 3 MONTH i, [INTERVAL 1 DAY] l, 1::VARIANT v, '10:00:00+02'::TIMETZ t"
+    )
+    names = r"'v' \(VARIANT\), 'i' \(INTERVAL\), 'l\..*' \(INTERVAL\), 't' \(TIME WITH TIME ZONE\)"
+    with pytest.raises(FileError, match=names):
+        copied(path, tmp_path / "out.parquet")
+
+
+def test_rarer_types_are_kept(tmp_path):
+    path = by_duckdb(tmp_path, "'POINT(1 2)'::GEOMETRY g, uuid() u, '{}'::JSON j, '10:00'::TIME t")
+    before, after = (duckdb.read_parquet(str(one)) for one in (path, copied(path, tmp_path / "out.parquet")))
+    assert (after.types, after.fetchall()) == (before.types, before.fetchall())
+
+
+def test_uuids_and_json_are_text_in_a_csv(tmp_path):
+    text = "0190a3b4-0000-7000-8000-00000000000f"
+    path = by_duckdb(tmp_path, f"unnest(['{text}'::UUID, NULL]) u, '[1]'::JSON j")
+    assert copied(path, tmp_path / "out.csv").read_text() == f"u,j\n{text},[1]\n,[1]\n"
+
+
+@pytest.mark.parametrize("kind", [pa.string(), pa.dictionary(pa.int32(), pa.string()), pa.list_(pa.string())])
+def test_batches_are_bounded_in_decoded_bytes(tmp_path, monkeypatch, kind):
+    monkeypatch.setattr(sizes, "BATCH_BYTES", 100_000)
+    texts = [""] * 5000 + ["long" * 250] * 5000
+    column = pa.array([[text] for text in texts] if pa.types.is_list(kind) else texts).cast(kind)
+    source = open_source(part(tmp_path, "in.parquet", n=np.arange(10_000), text=column))
+    assert max(str(batch["text"].to_pylist()).count("long") * 4 for batch in source.batches()) <= 100_000
+    assert cells_of(source).to_pydict() == {"n": list(range(10_000)), "text": column.to_pylist()}

@@ -25,9 +25,11 @@ def source(tmp_path):
 
 
 def test_csv_to_csv_keeps_every_cell(tmp_path, source):
-    assert copied(source.path, tmp_path / "out.csv").read_text() == CSV
-    assert gzip.decompress(copied(source.path, tmp_path / "out.csv.gz").read_bytes()).decode() == CSV
-    tabs = copied(source.path, tmp_path / "out.TSV")
+    assert copied(source.path.for_user(), tmp_path / "out.csv").read_text() == CSV
+    assert (
+        gzip.decompress(copied(source.path.for_user(), tmp_path / "out.csv.gz").read_bytes()).decode() == CSV
+    )
+    tabs = copied(source.path.for_user(), tmp_path / "out.TSV")
     assert tabs.read_text().startswith("id\tprice\t")
     assert cells_of(open_source(copied(tabs, tmp_path / "commas.csv"))) == cells_of(source)
 
@@ -38,11 +40,11 @@ def test_a_file_without_a_header_comes_back_unchanged(tmp_path):
 
 
 def test_csv_to_parquet_is_typed_and_keeps_leading_zeros(tmp_path, source):
-    assert pq.read_table(copied(source.path, tmp_path / "out.parquet")).to_pydict() == {
+    assert pq.read_table(copied(source.path.for_user(), tmp_path / "out.parquet")).to_pydict() == {
         "id": ["007", "120"],
         "price": [1.5, None],
         "day": [date(2024, 1, 31), date(2024, 2, 1)],
-        "note": ['a;"b"\nc', "x"],
+        "note": ['a;"b"\nc', " x "],
         "y": ["no", "yes"],
     }
 
@@ -143,7 +145,7 @@ def test_typed_values_are_not_taken_for_cells(tmp_path, source):
 def test_an_existing_output_needs_overwrite(tmp_path, source):
     output = saved(tmp_path, "old", "out.csv")
     with pytest.raises(FileExistsError, match="set overwrite"):
-        copied(source.path, output)
+        copied(source.path.for_user(), output)
     with open_writer(output, source, overwrite=True, group_bytes=1) as write:
         write(cells_of(source))
         assert output.read_text() == "old"
@@ -166,12 +168,12 @@ def test_an_output_that_appears_meanwhile_is_kept(tmp_path, source):
 
 def test_the_input_is_never_the_output(tmp_path, source):
     folder = saved(tmp_path, "", "parts/k=1/0.parquet").parents[1]
-    (tmp_path / "soft.csv").symlink_to(source.path)
-    (tmp_path / "hard.csv").hardlink_to(source.path)
+    (tmp_path / "soft.csv").symlink_to(source.path.for_user())
+    (tmp_path / "hard.csv").hardlink_to(source.path.for_user())
     (tmp_path / "alias").symlink_to(folder)
     (folder / "linked.parquet").symlink_to(saved(tmp_path, "", "outside.parquet"))
     for input, outputs in [
-        (source.path, ["in.csv", "parts/../in.csv", "soft.csv", "hard.csv"]),
+        (source.path.for_user(), ["in.csv", "parts/../in.csv", "soft.csv", "hard.csv"]),
         (folder, ["parts/new.parquet", "alias/k=1/new.parquet", "outside.parquet"]),
     ]:
         for output in outputs:
@@ -185,7 +187,7 @@ def test_the_input_is_never_the_output(tmp_path, source):
 )
 def test_unusable_destinations(tmp_path, source, name, error):
     with pytest.raises(error, match="the output"):
-        check_destination(tmp_path / name, source.path)
+        check_destination(tmp_path / name, source.path.for_user())
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
@@ -193,7 +195,7 @@ def test_an_interrupt_leaves_nothing(tmp_path, source, name):
     with pytest.raises(KeyboardInterrupt), open_writer(tmp_path / name, source, group_bytes=1) as write:
         write(cells_of(source))
         raise KeyboardInterrupt
-    assert list(tmp_path.iterdir()) == [source.path]
+    assert list(tmp_path.iterdir()) == [source.path.for_user()]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX resource limits")
@@ -252,6 +254,6 @@ def test_a_request_to_end_leaves_no_partial_file(tmp_path, source, name):
         with open_writer(sys.argv[2], open_source(sys.argv[1])):
             signal.raise_signal(signal.{name})
     """
-    done = subprocess.run([sys.executable, "-c", code, source.path, tmp_path / "out.csv"])
+    done = subprocess.run([sys.executable, "-c", code, source.path.for_user(), tmp_path / "out.csv"])
     assert done.returncode == -getattr(signal, name)
-    assert list(tmp_path.iterdir()) == [source.path]
+    assert list(tmp_path.iterdir()) == [source.path.for_user()]

@@ -1,7 +1,8 @@
 import pytest
 
+from resample_fast._core import spill
 from resample_fast.batch import _budget
-from resample_fast.batch._files import row_store, source
+from resample_fast.batch._files import row_store, sizes
 
 
 @pytest.fixture(autouse=True)
@@ -10,8 +11,9 @@ def miniature(monkeypatch):
     monkeypatch.setattr(_budget, "FIXED_BYTES", 0)
     monkeypatch.setattr(_budget, "TRANSIT_BYTES", 0)
     monkeypatch.setattr(_budget, "LEAST_WORKING_BYTES", 10_000)
-    monkeypatch.setattr(source, "BATCH_BYTES", 24_000)
+    monkeypatch.setattr(sizes, "BATCH_BYTES", 24_000)
     monkeypatch.setattr(row_store, "BLOCK_BYTES", 8_000)
+    monkeypatch.setattr(spill, "SHORTEST_ON_DISK", 500)
 
 
 @pytest.fixture

@@ -31,7 +31,7 @@ def with_labels(labels):
         (SMOTE(k_neighbors=NearestNeighbors()), TIGHT, "SMOTE holds all 1,500 rows in memory"),
         (AllKNN(), TIGHT, "AllKNN holds all 1,500 rows in memory"),
         (SMOTEENN(enn=AllKNN()), TIGHT, "SMOTEENN holds all 1,500 rows in memory"),
-        (EditedNearestNeighbours(), 20_000, "Keeping track of 1,500 rows.*raise it"),
+        (EditedNearestNeighbours(), 12_000, "Keeping track of 1,500 rows.*raise it"),
         (SMOTE(), "1kB", "Even the smallest job"),
     ],
 )

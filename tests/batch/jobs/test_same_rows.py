@@ -106,9 +106,8 @@ def test_statistics_of_several_pieces_have_the_same_bits(tmp_path):
     }
     pq.write_table(pa.table({**features, "label": np.arange(rows) % 2}), tmp_path / "in.parquet", 50_001)
     source = open_source(tmp_path / "in.parquet", target="label")
-    source.batch_rows = 9_999
-    space = FileFeatures(source, (), ListedColumns(), threads=2)
-    space.measure(source.batches(), True, Budget(2_000_000 + 8 * PIECE, 0), source.batches)
+    space = FileFeatures(source, (), ListedColumns(), Budget(10**6, 0), threads=2)
+    space.measure(source.batches(), True, Budget(20 * PIECE, 0), source.batches)
     decisions = [Decision(Role.NUMBER)] * 3
     statistics = measure_table(read(pa.table(features)).columns(), decisions, 1)
     assert space.space == FeatureSpace.from_statistics(decisions, statistics, scale=True)
