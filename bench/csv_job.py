@@ -15,6 +15,7 @@ from .file_job import measure
 
 GENERATE = """
 import sys, duckdb
+duckdb.sql('SET enable_progress_bar = false')
 duckdb.sql(f'''
     SELECT i AS id, hash(i, 1) % 1000000 / 100 AS amount, 18 + hash(i, 2) % 70 AS age,
         hash(i, 3) % 100000 / 100000 AS score, hash(i, 4) % 40 AS visits,

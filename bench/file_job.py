@@ -84,14 +84,18 @@ def main() -> None:
             [sys.executable, __file__, f"--rows={options.rows}", f"--generate={source}"], check=True
         )
         job = ["-m", "resample_fast.cli", "resample", str(source), str(output), "--target=label", *flags]
-        job += [f"--memory-limit={options.memory_limit}", "--overwrite"]
-        best = {
-            method: min(measure(method, [*job, f"--method={method}"]).wall for _ in range(options.repeat))
-            for method in options.method
-        }
+        job.append(f"--memory-limit={options.memory_limit}")
+
+        def best_time(title: str, arguments: list[str]) -> float:
+            times = []
+            for _ in range(options.repeat):
+                times.append(measure(title, arguments).wall)
+                output.unlink()  # so that no run pays for deleting the one before
+            return min(times)
+
+        best = {method: best_time(method, [*job, f"--method={method}"]) for method in options.method}
         if options.baseline:
-            script = ["-c", BASELINE, str(source), str(output)]
-            theirs = min(measure("pandas and imbalanced-learn", script).wall for _ in range(options.repeat))
+            theirs = best_time("pandas and imbalanced-learn", ["-c", BASELINE, str(source), str(output)])
             if "smote" in best:
                 print(f"SMOTE is {theirs / best['smote']:.1f}x faster")
 

@@ -8,7 +8,7 @@ from sklearn.base import clone
 from sklearn.neighbors import NearestNeighbors
 
 from resample_fast.combine import SMOTEENN, SMOTETomek
-from resample_fast.distributed import fit_resample
+from resample_fast.distributed import _labels, fit_resample
 from resample_fast.neighbors._voters import Voters
 from resample_fast.over_sampling import ADASYN, SMOTE, SMOTENC, BorderlineSMOTE, RandomOverSampler
 from resample_fast.tables import TableSampler
@@ -109,6 +109,14 @@ def test_searches_that_stop_early_give_the_same_rows(monkeypatch, sampler):
 )
 def test_frames_give_the_in_memory_rows(client, sampler):
     assert_same_frames(sampler, numbers_table())
+
+
+def test_no_task_joins_text_labels(monkeypatch):
+    longest, coded = [], _labels._coded
+    monkeypatch.setattr(_labels, "_coded", lambda y: (longest.append(len(y)), coded(y))[1])
+    table = numbers_table()
+    assert_same_frames(SMOTE(random_state=0), table)
+    assert max(longest) == -(-len(table) // 4)
 
 
 def test_a_table_gives_the_in_memory_rows(client):

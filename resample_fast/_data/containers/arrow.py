@@ -1,16 +1,32 @@
 """PyArrow tables, record batches and arrays."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from resample_fast._core.types import Array, Container
+from resample_fast._data.columns import Column, NumpyColumn
 from resample_fast._data.containers.chunked import ChunkedData
 from resample_fast._data.containers.data import RowLabels
-from resample_fast._data.containers.narwhals_column import as_arrow
+from resample_fast._data.containers.narwhals_column import NarwhalsColumn, as_arrow
+from resample_fast._plan.evaluate import cast
 
 _IN_NUMPY = {pa.from_numpy_dtype(np.dtype(letter)).id for letter in "?bhiqBHIQfd"}
+
+
+class _PlainColumn(NumpyColumn):
+    """Numbers without nulls. NumPy reads them in a twentieth of narwhals' time, which wide tables feel."""
+
+    def from_numbers(self, values: Array) -> Array:
+        return cast(values, self.values.dtype)
+
+
+def _column(name: str, series: pa.Array | pa.ChunkedArray) -> Column:
+    if series.type.id in _IN_NUMPY and not series.null_count:
+        return _PlainColumn(name, series.to_numpy(zero_copy_only=False))
+    return NarwhalsColumn(name, series)
 
 
 class ArrowData(ChunkedData):
@@ -25,6 +41,10 @@ class ArrowData(ChunkedData):
     def _has_plain_numbers(self) -> bool:
         in_numpy = all(kind.id in _IN_NUMPY for kind in self._types)
         return in_numpy and not any(series.null_count for series in self._series)
+
+    @cached_property
+    def _columns(self) -> list[Column]:
+        return list(map(_column, [""] if self.names is None else self.names, self._series))
 
     def _as_numpy(self, series: Any) -> Array:
         return series.to_numpy(zero_copy_only=False)

@@ -34,7 +34,8 @@ def _everyday_type(kind: Any) -> Any:
 
 def as_arrow(series: Any, kind: Any) -> Any:
     """What a column's methods returned, as a chunked array of its original type."""
-    array = series.to_native()
+    is_numpy = isinstance(series, np.ndarray)
+    array = sys.modules["pyarrow"].chunked_array([series]) if is_numpy else series.to_native()
     return array if array.type == kind else array.cast(kind)
 
 

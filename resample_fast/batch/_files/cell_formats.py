@@ -62,6 +62,11 @@ def looks_typed(cell: str) -> bool:
     return _NUMBER_OR_DATE.fullmatch(cell) is not None
 
 
+def filled(cells: pa.Array, marker: str) -> pa.Array:
+    """Arrow's own is slow even without a null, and a wide table calls it often."""
+    return cells.fill_null(marker) if cells.null_count else cells
+
+
 def stripped(cells: pa.Array) -> pa.Array:
     """Cells without the spaces around them, and null where they mark a missing value."""
     cells = pc.utf8_trim_whitespace(cells)

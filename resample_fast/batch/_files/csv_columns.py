@@ -25,6 +25,7 @@ from resample_fast.batch._files.cell_formats import (
     DateFormat,
     NumberFormat,
     TextFormat,
+    filled,
     looks_typed,
     stripped,
 )
@@ -61,7 +62,7 @@ class CsvColumn:
         return cells.cast(self.cell_format.type) if self.is_bare else self.cell_format.parse(cells)
 
     def format(self, values: pa.Array) -> pa.Array:
-        cells = self.cell_format.format(values.cast(self.cell_format.type)).fill_null(self.missing_marker)
+        cells = filled(self.cell_format.format(values.cast(self.cell_format.type)), self.missing_marker)
         return pc.binary_join_element_wise(self.indent, cells, "") if self.indent else cells
 
 

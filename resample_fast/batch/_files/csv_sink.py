@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from resample_fast.batch._files import sizes
-from resample_fast.batch._files.cell_formats import NumberFormat
+from resample_fast.batch._files.cell_formats import NumberFormat, filled
 from resample_fast.batch._files.csv_source import CsvSource
 from resample_fast.batch._files.errors import FileError, quoted
 from resample_fast.batch._files.locations import Location
@@ -58,13 +58,15 @@ class CsvSink:
         self._files.close()
 
     def _write_lines(self, columns: list[pa.Array]) -> None:
-        cells = [self._quoted(self._text(column).fill_null("")) for column in columns]
+        cells = [self._quoted(filled(self._text(column), "")) for column in columns]
         lines = pc.binary_join_element_wise(*cells, self._separator)
         if len(lines):
             self._file.write(_joined(lines, "\n"))
             self._file.write(b"\n")
 
     def _text(self, column: pa.Array) -> pa.Array:
+        if column.type == pa.string():
+            return column
         if column.type == pa.uuid():
             return pa.array(
                 [value and str(uuid.UUID(bytes=value)) for value in column.storage.to_pylist()], pa.string()

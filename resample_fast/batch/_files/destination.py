@@ -4,12 +4,15 @@ import os
 import re
 import secrets
 import shutil
+import threading
 from collections.abc import Iterator
+from concurrent.futures import wait
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
 from pyarrow import fs
 
+from resample_fast._core.threads import in_background
 from resample_fast.batch._files.errors import FileError
 from resample_fast.batch._files.locations import (
     ARROW_SUFFIXES,
@@ -26,6 +29,7 @@ FILE_SUFFIXES = (*PARQUET_SUFFIXES, *CSV_SUFFIXES, *ARROW_SUFFIXES)
 _OUR_PART = re.compile(rf"part-\d{{5,}}(-[0-9a-f]{{8}})?\.parquet|{DONE_MARKER}")
 # An object in these stores appears only once all of it is there.
 _UPLOADS_WHOLE = ("s3", "gcs")
+_SECONDS_BETWEEN_SYNCS = 0.2
 
 
 def check_destination(
@@ -106,9 +110,8 @@ def _renamed(place: Location, overwrite: bool, is_folder: bool) -> Iterator[Path
             temporary.mkdir(0o700 if final.exists() else 0o777)
         else:
             temporary.touch(0o600 if final.exists() else 0o666, exist_ok=False)
-        yield temporary
-        for file in temporary.iterdir() if is_folder else [temporary]:
-            _sync(file, os.O_RDWR)
+        with _synced(temporary):
+            yield temporary
         _check_free(place, overwrite, is_folder)  # Another job may have finished meanwhile.
         if final.exists():
             _copy_permissions(final, temporary)
@@ -171,6 +174,30 @@ def _upload_parts(folder: Path, place: Location) -> None:
 def _delete(place: Location) -> None:
     with suppress(OSError):  # It may never have arrived, and the first error is the one to report.
         place.filesystem.delete_file(place.path)
+
+
+@contextmanager
+def _synced(output: Path) -> Iterator[None]:
+    """Sync a file, or a folder's files, while they are written, so that little is left to wait for."""
+    is_written, caller = threading.Event(), threading.current_thread()
+
+    def sync_all() -> None:
+        for file in output.iterdir() if output.is_dir() else [output]:
+            _sync(file, os.O_RDWR)
+
+    def keep_syncing() -> None:
+        # The caller itself runs this if the system has no thread to spare.
+        while threading.current_thread() is not caller and not is_written.wait(_SECONDS_BETWEEN_SYNCS):
+            sync_all()
+
+    syncing = in_background(keep_syncing)
+    try:
+        yield
+    finally:
+        is_written.set()
+        wait([syncing])
+    syncing.result()  # The system reports a failed write only once.
+    sync_all()
 
 
 def _sync(path: Path, flags: int) -> None:

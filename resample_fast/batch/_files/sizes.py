@@ -34,7 +34,8 @@ def row_bytes(rows: pa.RecordBatch | pa.Table) -> Array:
 
 def _value_bytes(values: pa.Array) -> Array:
     if values.type in TEXTS:
-        return pc.binary_length(values).fill_null(0).to_numpy() + 4
+        lengths = pc.binary_length(values)
+        return (lengths.fill_null(0) if values.null_count else lengths).to_numpy() + 4
     if pa.types.is_dictionary(values.type) and len(values.dictionary):
         return _value_bytes(values.dictionary)[values.indices.fill_null(0).to_numpy()]
     if isinstance(values, pa.ExtensionArray):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.feather
 import pytest
 from sklearn.neighbors import NearestNeighbors
 
@@ -55,6 +56,29 @@ def test_a_label_that_reads_as_missing_is_shown(tmp_path):
 def test_infinity_late_in_the_file(tmp_path):
     table = numeric().append_column("odd", [np.r_[np.zeros(1499), np.inf]])
     refused(tmp_path, table, ValueError, "column 'odd' has 1 values that are infinity")
+
+
+def test_every_bad_column_is_named_at_once(tmp_path):
+    odd = np.r_[np.zeros(1499), np.inf]
+    table = numeric().append_column("odd", [odd]).append_column("odder", [-odd])
+    refused(tmp_path, table, ValueError, "column 'odd' has 1 values .* column 'odder' has 1 values")
+
+
+def test_every_nested_column_is_named_at_once(tmp_path):
+    table = numeric().append_column("tags", [[[1]] * 1500]).append_column("more", [[[2]] * 1500])
+    refused(tmp_path, table, (TypeError, ValueError), "'tags'.*'more'")
+
+
+def test_a_compressed_feather_batch_that_is_too_large(tmp_path):
+    pa.feather.write_feather(numeric(), tmp_path / "in.feather", compression="zstd")
+    with pytest.raises(MemoryError, match=r"in\.feather.*memory limit"):
+        resample_file(
+            tmp_path / "in.feather",
+            tmp_path / "out.csv",
+            target="label",
+            sampler=SMOTE(),
+            memory_limit=12_000,
+        )
 
 
 def test_no_features(tmp_path):
