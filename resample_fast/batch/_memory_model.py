@@ -10,7 +10,8 @@ from resample_fast.base import BaseSampler
 from resample_fast.base._inspect import needs_of, steps_of, why_in_memory
 from resample_fast.batch._budget import Budget
 
-_LABEL_BYTES = 1.5  # a code, and a bit in the map of the rows that are cached
+_LABEL_BYTES = 1  # for each row that a step is given
+_CACHE_MAP_BYTES = 0.5  # for each row of the file
 _USUAL_NEIGHBORS = 5
 _WAY_OUT = (
     ", or use a method that works out of core: a random sampler, SMOTE, Borderline-SMOTE, ADASYN, "
@@ -87,7 +88,7 @@ class MemoryModel:
         if not self.out_of_core:
             size = last.given * self.block_row_bytes + 64 * last.returned
             return budget.without(size, f"{self._name} holds all {n_rows:,} rows in memory, which", _WAY_OUT)
-        size = sum(map(self._bookkeeping, self._steps, counts))
+        size = int(_CACHE_MAP_BYTES * n_rows) + sum(map(self._bookkeeping, self._steps, counts))
         return budget.without(size, f"Keeping track of {n_rows:,} rows for {self._name}")
 
     def _bookkeeping(self, step: BaseSampler, counts: _RowCounts) -> int:
