@@ -12,6 +12,7 @@ _migration.install()
 _SUBMODULES = (
     "base",
     "batch",
+    "calibration",
     "combine",
     "datasets",
     "distributed",
@@ -24,7 +25,10 @@ _SUBMODULES = (
     "neighbors",
     "over_sampling",
     "pipeline",
+    "plotting",
+    "preprocessing",
     "provenance",
+    "strategies",
     "tables",
     "under_sampling",
     "utils",

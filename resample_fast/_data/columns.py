@@ -60,6 +60,11 @@ class Column(ABC):
         """Whether it can hold a value that it does not hold yet."""
         return self.kind != Kind.CATEGORY
 
+    @property
+    def time_unit(self) -> str:
+        """For dates and durations: NumPy's name for what `numbers` counts, such as "ns"."""
+        raise NotImplementedError
+
     @abstractmethod
     def _read_numbers(self) -> Numbers: ...
 
@@ -156,6 +161,10 @@ class NumpyColumn(Column):
     @property
     def is_plain(self) -> bool:
         return self.values.dtype.kind not in "OUST"
+
+    @property
+    def time_unit(self) -> str:
+        return np.datetime_data(self._contents[1])[0]
 
     def _read_numbers(self) -> Numbers:
         values, missing = self.values, None

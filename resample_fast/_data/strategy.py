@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from abc import ABC, abstractmethod
 from collections import OrderedDict
 from collections.abc import Iterable, Mapping
 from numbers import Real
@@ -27,6 +28,15 @@ RULES = {
 }
 
 
+class SizeLimit(ABC):
+    """A strategy that works from the class counts, so that y need not be built for it."""
+
+    kind: str  # the kind of sampler that it suits
+
+    @abstractmethod
+    def sizes(self, labels: Labels) -> ClassSizes: ...
+
+
 def require_classes(labels: Labels) -> None:
     if len(labels.classes) < 2:
         raise ValueError(f"The target 'y' needs to have more than 1 class. Got {len(labels.classes)} class.")
@@ -39,6 +49,10 @@ def resolve(strategy: SamplingStrategy, labels: Labels, kind: str, **kwargs: obj
     require_classes(labels)
     if kind in UNTARGETED:
         return {}
+    if isinstance(strategy, SizeLimit):
+        if strategy.kind != kind:
+            raise ValueError(f"sampling_strategy={strategy} is for {strategy.kind}, not for {kind}.")
+        return {code: _checked(size, code, labels, kind) for code, size in strategy.sizes(labels).items()}
     if callable(strategy):
         strategy = strategy(labels.values(), **kwargs)
     if not RULES[kind].accepts(strategy):
@@ -96,7 +110,7 @@ def _named_classes(name: str, labels: Labels, kind: str) -> list[int]:
     return [code for code in codes if name == "all" or (code == chosen) != name.startswith("not")]
 
 
-def _floor(value: float) -> int:
+def rounded_down(value: float) -> int:
     # 100 * 0.29 falls just short of the 29 that was meant.
     return math.floor(value * (1 + 2**-50))
 
@@ -108,9 +122,9 @@ def _sizes_for_ratio(ratio: float, labels: Labels, kind: str) -> dict[int, int]:
             "classes: give a dict of class sizes."
         )
     few, many = sorted(labels.counts.tolist())
-    if kind == OVER and (size := _floor(many * ratio)) > few:
+    if kind == OVER and (size := rounded_down(many * ratio)) > few:
         return {1 - labels.majority: size}
-    if kind == UNDER and (size := _floor(few / ratio)) <= many:
+    if kind == UNDER and (size := rounded_down(few / ratio)) <= many:
         return {1 - labels.minority: size}
     raise ValueError(
         f"sampling_strategy={ratio} asks for no more balance than the data has already "

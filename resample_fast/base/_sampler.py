@@ -24,6 +24,7 @@ from resample_fast._core.types import (
     TargetT,
 )
 from resample_fast._data.checks import TextColumnError, UnusableColumnError
+from resample_fast._data.column_names import note_columns
 from resample_fast._data.containers import Data, read
 from resample_fast._data.containers.restore import restore
 from resample_fast._data.feature_space import FeatureSpace
@@ -144,7 +145,7 @@ class BaseSampler(SamplerMixin, OneToOneFeatureMixin, VersionedEstimator):
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         data, target = self._read_pair(X, y)
-        self._note_columns(data)
+        note_columns(self, data)
         return data, target
 
     def _read_pair(self, X: Container, y: Container) -> tuple[Data, WritableTarget]:
@@ -171,12 +172,6 @@ class BaseSampler(SamplerMixin, OneToOneFeatureMixin, VersionedEstimator):
 
     def _read_target(self, y: Container) -> WritableTarget:
         return ClassTarget(y)
-
-    def _note_columns(self, data: Data) -> None:
-        self.n_features_in_ = data.shape[1] if len(data.shape) > 1 else 1
-        self.__dict__.pop("feature_names_in_", None)
-        if data.names is not None and all(isinstance(name, str) for name in data.names):
-            self.feature_names_in_ = np.array(data.names, object)
 
     def _feature_space(self, data: Data) -> FeatureSpace | None:
         """The space in which it compares rows, or None if it does not. This also checks the values."""

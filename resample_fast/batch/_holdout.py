@@ -56,7 +56,7 @@ def _stratified(labels: Labels, fraction: float, generator: np.random.Generator)
     return held
 
 
-def _column(source: Source, name: str, what: str) -> Iterator[tuple[slice, pa.Array]]:
+def present_values(source: Source, name: str, what: str) -> Iterator[tuple[slice, pa.Array]]:
     start = 0
     for cells in source.batches([name]):
         yield slice(start, start + len(cells)), require_present(source, name, what, cells, start)
@@ -68,7 +68,7 @@ def _whole_groups(
 ) -> Array:
     """A group's kind is its rarest class. Each kind gives its share, so rare classes are on both sides."""
     levels, groups = Levels(source.schema.field(name)), empty_list(len(labels), np.int32)
-    for some, values in _column(source, name, "group"):
+    for some, values in present_values(source, name, "group"):
         groups[some] = levels.add(values)
         size = 2 * levels.seen.nbytes + _BYTES_PER_GROUP * len(levels.seen)
         budget.require(size, f"Listing the groups of column {quoted(name)} so far")
@@ -89,8 +89,8 @@ def _whole_groups(
     return np.concatenate([is_held[groups[some]] for some in walk(len(labels))])
 
 
-def _latest(source: Source, name: str, fraction: float, budget: Budget) -> Array:
-    """Rows with the same time stay together, on the side that brings the share nearer."""
+def time_pieces(source: Source, name: str) -> Iterator[tuple[slice, Array]]:
+    """A column of times as numbers, a batch at a time."""
     kind = source.schema.field(name).type
     is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
     if not (is_number or pa.types.is_temporal(kind)):
@@ -98,16 +98,17 @@ def _latest(source: Source, name: str, fraction: float, budget: Budget) -> Array
             f"{source.path}: column {quoted(name)} holds {source.describe(name)}, which is no time: "
             "choose a column of dates, timestamps or numbers"
         )
+    for some, values in present_values(source, name, "time"):
+        if pa.types.is_temporal(kind):
+            values = values.view(pa.int32() if kind.bit_width == 32 else pa.int64())
+        yield some, (values.cast(pa.float64()) if pa.types.is_decimal(kind) else values).to_numpy()
+
+
+def _latest(source: Source, name: str, fraction: float, budget: Budget) -> Array:
+    """Rows with the same time stay together, on the side that brings the share nearer."""
     budget.require(10 * source.num_rows, f"Finding the latest rows by column {quoted(name)}")
-
-    def pieces() -> Iterator[tuple[slice, Array]]:
-        for some, values in _column(source, name, "time"):
-            if pa.types.is_temporal(kind):
-                values = values.view(pa.int32() if kind.bit_width == 32 else pa.int64())
-            yield some, (values.cast(pa.float64()) if pa.types.is_decimal(kind) else values).to_numpy()
-
     times = np.empty(0)
-    for some, values in pieces():
+    for some, values in time_pieces(source, name):
         times = times if some.start else np.empty(source.num_rows, values.dtype)
         times[some] = values
     place = min(len(times) - 1, round((1 - fraction) * len(times)))
@@ -116,4 +117,6 @@ def _latest(source: Source, name: str, fraction: float, budget: Budget) -> Array
     after, from_edge = np.count_nonzero(times > edge), np.count_nonzero(times >= edge)
     takes_edge = after == 0 or (from_edge < len(times) and from_edge - wanted <= wanted - after)
     del times
-    return np.concatenate([values >= edge if takes_edge else values > edge for _, values in pieces()])
+    return np.concatenate(
+        [values >= edge if takes_edge else values > edge for _, values in time_pieces(source, name)]
+    )

@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from resample_fast._data.labels import Labels
 from resample_fast.batch._files import FileError, Source
+from resample_fast.batch._holdout import present_values
 from resample_fast.batch._levels import read_file_labels
 
 
@@ -22,3 +23,9 @@ def read_whole(
     values = source.values(pa.Table.from_batches(batches).select(names))
     features = {name: values[name].cast(pa.string()) if name in listed else values[name] for name in names}
     return pa.table(features), read_file_labels(source, batches, source.target in listed)
+
+
+def read_groups(source: Source, name: str) -> pa.ChunkedArray:
+    return pa.chunked_array(
+        [values for _, values in present_values(source, source.find_column(name), "group")]
+    )

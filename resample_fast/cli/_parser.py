@@ -13,6 +13,7 @@ from resample_fast.cli._methods import METHODS
 
 PROGRAM = "resample-fast"
 CSV_OPTIONS = ("separator", "header", "encoding", "decimal", "day_first", "quoting")
+MODELS = ("logistic", "forest", "gradient-boosting")
 _WORDS = {"true": True, "false": False, "none": None}
 
 
@@ -108,9 +109,15 @@ def _add_resample(command: argparse.ArgumentParser) -> None:
 def _add_compare(command: argparse.ArgumentParser) -> None:
     _add_input(command)
     add = command.add_argument
-    add("--report", metavar="FILE.html", help="also write one self-contained page with the curves")
+    add("--report", metavar="FILE.html", help="also write one self-contained page with the plots")
     add("--method", type=_method, action="append", metavar="NAME", help="compare just these; repeatable")
     add("--folds", type=int, default=5, help="of the cross-validation (default: 5)")
+    add("--repeats", type=int, default=1, help="draw the folds so many times, for narrower intervals")
+    add("--model", choices=MODELS, default="logistic", help="the classifier (default: logistic)")
+    add("--scoring", default="average_precision", metavar="NAME", help="a scikit-learn scorer, such as f1")
+    either = command.add_mutually_exclusive_group().add_argument
+    either("--group", metavar="COLUMN", help="keep rows with the same value on one side of each fold")
+    either("--time", metavar="COLUMN", help="test on later rows than are trained on")
     add("--positive", metavar="LABEL", help="the class to score (default: the rarest)")
 
 

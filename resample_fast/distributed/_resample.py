@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from resample_fast._core.params import check_params
 from resample_fast._core.types import Container
+from resample_fast._data.column_names import note_columns
 from resample_fast._data.containers import Data, read
 from resample_fast._data.containers.data import RowLabels
 from resample_fast._data.feature_space import FeatureSpace
@@ -87,7 +88,7 @@ def fit_resample(sampler: BaseSampler, X: Lazy, y: Lazy | Container) -> tuple[La
     size = rows_per_task(data.row_bytes(), max(source.sizes))
     space, rows = _space_and_rows(sampler, source, head, data, size)
     plan = make_plan(sampler, rows, target)
-    sampler._note_columns(data)
+    note_columns(sampler, data)
 
     keeps_index = sampler._keeps_index and data.is_frame
     X_out = apply_plan(source, plan, size, _write, space=space, keeps_index=keeps_index)

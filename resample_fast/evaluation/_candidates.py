@@ -1,137 +1,148 @@
-"""The models under comparison: a sampler, or none, in front of the same classifier."""
+"""The models under comparison: the classifier alone, behind each sampler, and any other classifiers."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from scipy.special import expit
+from sklearn import pipeline
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import get_tags
+from sklearn.utils.validation import has_fit_parameter
 
-from resample_fast._core.types import Container, Estimator, Label
-from resample_fast._data.take import take_rows
+from resample_fast._core.params import has_methods
+from resample_fast._core.types import Array, Estimator, Label, Table
 from resample_fast.combine import SMOTEENN, SMOTETomek
 from resample_fast.ensemble import BalanceCascade, EasyEnsemble
-from resample_fast.evaluation._encoding import is_sparse, make_encoder, needs_encoding
-from resample_fast.evaluation._results import BASELINE
-from resample_fast.over_sampling import ADASYN, SMOTE, BorderlineSMOTE
-from resample_fast.pipeline import without_samplers
+from resample_fast.evaluation._models import BalancedWeightsClassifier, SubsetsClassifier, last_step
+from resample_fast.over_sampling import ADASYN, SMOTE, BorderlineSMOTE, RandomOverSampler
+from resample_fast.pipeline import Pipeline
+from resample_fast.preprocessing import is_sparse, make_encoder, needs_encoding
+from resample_fast.strategies import at_least, at_most
 from resample_fast.tables import TableSampler
-from resample_fast.under_sampling import NearMiss
+from resample_fast.under_sampling import NearMiss, RandomUnderSampler
+
+BASELINE = "No sampling"
+CLASSIFIER = has_methods("fit", "predict_proba") | has_methods("fit", "decision_function")
+
+Candidates: TypeAlias = Mapping[str, Estimator] | Sequence[Estimator] | Estimator
 
 
-def _default_samplers(random_state: int) -> dict[str, Any]:
+class Candidate(NamedTuple):
+    """One row of a comparison, unfitted."""
+
+    sampler: Estimator | None
+    classifier: Estimator
+
+    def as_estimator(self) -> Estimator:
+        steps = [("sampler", self.sampler), ("classifier", self.classifier)]
+        return self.classifier if self.sampler is None else Pipeline(steps)
+
+
+def describe(estimator: Estimator | None) -> str:
+    return "logistic regression" if estimator is None else " ".join(repr(last_step(estimator)[1]).split())
+
+
+def make_candidates(
+    X: Table, y: Array, given: Candidates | None, estimator: Estimator | None, label: Label, seed: int
+) -> dict[str, Candidate]:
+    """The baseline, and then the others, by name."""
+    model, is_mixed = _classifier_for(X, estimator), needs_encoding(X)
+
+    def candidate(one: Estimator) -> Candidate:
+        if hasattr(one, "split"):
+            return Candidate(None, SubsetsClassifier(one, model, label))
+        if not hasattr(one, "fit_resample"):
+            return Candidate(
+                None, one if isinstance(one, BalancedWeightsClassifier) else _classifier_for(X, one)
+            )
+        if isinstance(one, pipeline.Pipeline):
+            return Candidate(one, _classifier_after(one, X, y, estimator))
+        return Candidate(_for_tables(one) if is_mixed else one, model)
+
+    named = _defaults(y, model, seed) if given is None else _named(given)
+    return {BASELINE: Candidate(None, model), **{name: candidate(one) for name, one in named.items()}}
+
+
+def _defaults(y: Array, model: Estimator, seed: int) -> dict[str, Estimator]:
+    counts = np.unique(y, return_counts=True)[1]
+    halfway = round(np.sqrt(counts.max() / counts.min()))  # to balance, as ratios go
+    milder = {
+        f"Random under-sampling to 1:{halfway}": RandomUnderSampler(
+            sampling_strategy=at_most(float(halfway * counts.min() / counts.max())), random_state=seed
+        ),
+        f"SMOTE to 1:{halfway}": SMOTE(sampling_strategy=at_least(1 / halfway), random_state=seed),
+    }
     return {
-        "SMOTE": SMOTE(random_state=random_state),
-        "Borderline-SMOTE": BorderlineSMOTE(random_state=random_state),
-        "ADASYN": ADASYN(random_state=random_state),
-        "EasyEnsemble": EasyEnsemble(random_state=random_state),
-        "BalanceCascade": BalanceCascade(random_state=random_state),
+        **_with_class_weights(model),
+        "Random over-sampling": RandomOverSampler(random_state=seed),
+        "Random under-sampling": RandomUnderSampler(random_state=seed),
+        **(milder if halfway > 1 else {}),
+        "SMOTE": SMOTE(random_state=seed),
+        "Borderline-SMOTE": BorderlineSMOTE(random_state=seed),
+        "ADASYN": ADASYN(random_state=seed),
+        "EasyEnsemble": EasyEnsemble(random_state=seed),
+        "BalanceCascade": BalanceCascade(random_state=seed),
         "NearMiss-3": NearMiss(version=3),
-        "SMOTE+ENN": SMOTEENN(random_state=random_state),
-        "SMOTE+Tomek": SMOTETomek(random_state=random_state),
+        "SMOTE+ENN": SMOTEENN(random_state=seed),
+        "SMOTE+Tomek": SMOTETomek(random_state=seed),
     }
 
 
-def _name_samplers(samplers: Any) -> dict[str, Any]:
-    if isinstance(samplers, Mapping):
-        named = {str(name): sampler for name, sampler in samplers.items()}
+def _with_class_weights(model: Estimator) -> dict[str, Estimator]:
+    """Empty for a classifier that takes no weights."""
+    prefix, classifier = last_step(model)
+    if "class_weight" in classifier.get_params():
+        return {"Class weights": clone(model).set_params(**{f"{prefix}class_weight": "balanced"})}
+    takes_weights = has_fit_parameter(classifier, "sample_weight")
+    return {"Class weights": BalancedWeightsClassifier(model)} if takes_weights else {}
+
+
+def _named(given: Candidates) -> dict[str, Estimator]:
+    if isinstance(given, Mapping):
+        named = {str(name): one for name, one in given.items()}
     else:
-        listed = list(samplers) if isinstance(samplers, list | tuple) else [samplers]
-        seen: Counter[str] = Counter()
-        named = {}
-        for sampler in listed:
-            seen[kind := type(sampler).__name__] += 1
-            named[kind if seen[kind] == 1 else f"{kind} ({seen[kind]})"] = sampler
-    for name, sampler in named.items():
+        seen, named = Counter[str](), {}
+        for one in given if isinstance(given, list | tuple) else [given]:
+            seen[kind := type(one).__name__] += 1
+            named[kind if seen[kind] == 1 else f"{kind} ({seen[kind]})"] = one
+    for name, one in named.items():
         if name == BASELINE:
             raise ValueError(
                 f"{BASELINE!r} names the baseline, which is always included. Choose another name."
             )
-        if isinstance(sampler, type) or not hasattr(sampler, "fit_resample"):
-            raise TypeError(f"samplers must hold sampler instances, such as SMOTE(). Got {sampler!r}.")
+        if isinstance(one, type) or not (hasattr(one, "fit_resample") or CLASSIFIER.accepts(one)):
+            raise TypeError(
+                f"samplers must hold sampler instances, such as SMOTE(), or classifiers. Got {one!r}."
+            )
     return named
 
 
 def _for_tables(sampler: Estimator) -> Estimator:
     """The sampler, made to accept categories and missing values."""
-    if isinstance(sampler, TableSampler | Pipeline) or hasattr(sampler, "split"):
-        return sampler
     accepts = get_tags(sampler).input_tags if hasattr(sampler, "__sklearn_tags__") else None
     return sampler if accepts and accepts.string else TableSampler(sampler)
 
 
-def _score_rows(model: Estimator, X: Container, label: Label) -> np.ndarray:
-    """The model's probability of one class; its squashed margin if it has no probabilities."""
-    classes = list(model.classes_)
-    if label not in classes:
-        raise ValueError(f"Resampling left no row of class {label!r}.")
-    if hasattr(model, "predict_proba"):
-        return model.predict_proba(X)[:, classes.index(label)]
-    margins = model.decision_function(X)
-    margins = np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
-    return expit(margins[:, classes.index(label)])
-
-
-def _model_for(X: Container, estimator: Estimator) -> Estimator:
+def _classifier_for(X: Table, estimator: Estimator | None) -> Estimator:
     """The estimator, or the default one, behind the encoder that tables like X need."""
-    if isinstance(estimator, Pipeline):  # taken to do its own preprocessing
+    if isinstance(estimator, pipeline.Pipeline):  # taken to do its own preprocessing
         return estimator
-    if estimator is None:
-        scaler = StandardScaler(with_mean=not is_sparse(X))
-        estimator = make_pipeline(scaler, LogisticRegression(max_iter=1000))
-    return make_pipeline(make_encoder(X), estimator) if needs_encoding(X) else estimator
-
-
-@dataclass(frozen=True)
-class Candidate:
-    """One row of a comparison."""
-
-    sampler: Estimator
-    estimator: Estimator  # the caller's, or None
-    model: Estimator  # the same, ready for the columns of X
-    encoder: Estimator  # gives a subset sampler numbers, if X needs that
-
-    def fit_and_score(self, X: Container, y: np.ndarray, X_test: Container, label: Label) -> np.ndarray:
-        """Resample and fit on (X, y), and score the test rows. Subsets get a model each, averaged."""
-        sampler, model = clone(self.sampler, safe=False), self.model
-        if hasattr(sampler, "split"):
-            subsets = self._subsets(sampler, X, y, label)
-            return np.mean([_score_rows(clone(model).fit(*rows), X_test, label) for rows in subsets], axis=0)
-        if sampler is not None:
-            X, y = sampler.fit_resample(X, y)
-        if isinstance(sampler, Pipeline):
-            # Its transformers changed the training rows, so the test rows pass through them too.
-            transformed = without_samplers(sampler.steps).transform(X_test)
-            if transformed is not X_test:
-                X_test, model = (
-                    transformed,
-                    _model_for(X if needs_encoding(X) else transformed, self.estimator),
-                )
-        return _score_rows(clone(model).fit(X, y), X_test, label)
-
-    def _subsets(
-        self, sampler: Estimator, X: Container, y: np.ndarray, label: Label
-    ) -> Iterator[tuple[Any, Any]]:
-        numeric = X if self.encoder is None else clone(self.encoder).fit_transform(X)
-        # A cascade knows two classes: the one that is scored, and the rest.
-        for rows in sampler.split(numeric, y == label if isinstance(sampler, BalanceCascade) else y):
-            yield take_rows(X, rows), y[rows]
-
-
-def make_candidates(
-    X: Container, samplers: Any, estimator: Estimator, random_state: int
-) -> dict[str, Candidate]:
-    """The baseline, then each sampler, by name."""
-    named = _default_samplers(random_state) if samplers is None else _name_samplers(samplers)
-    model, encoder = _model_for(X, estimator), None
+    steps = [StandardScaler(with_mean=not is_sparse(X)), LogisticRegression(max_iter=1000)]
+    steps = steps if estimator is None else [estimator]
     if needs_encoding(X):
-        named = {name: _for_tables(sampler) for name, sampler in named.items()}
-        encoder = make_encoder(X) if any(hasattr(sampler, "split") for sampler in named.values()) else None
-    everyone = {BASELINE: None, **named}
-    return {name: Candidate(sampler, estimator, model, encoder) for name, sampler in everyone.items()}
+        steps = [*(step for _, step in make_encoder(X).steps), *steps]
+    return pipeline.make_pipeline(*steps) if len(steps) > 1 else steps[0]
+
+
+def _classifier_after(
+    sampling: pipeline.Pipeline, X: Table, y: Array, estimator: Estimator | None
+) -> Estimator:
+    """The classifier for what a pipeline's transformers return. Only the types of its columns are used."""
+    try:
+        output = Pipeline(clone(sampling).steps).fit_resample(X, y)[0]
+    except Exception:  # It fails again in the folds, where the reason is reported.
+        output = X
+    return _classifier_for(output, estimator)

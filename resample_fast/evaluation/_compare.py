@@ -1,30 +1,30 @@
 """Cross-validate each candidate on the same folds."""
 
-import time
-from collections.abc import Iterable
 from numbers import Integral, Real
-from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.metrics import average_precision_score, precision_recall_curve, roc_auc_score, roc_curve
-from sklearn.model_selection import BaseCrossValidator, StratifiedKFold, check_cv
 from sklearn.utils import check_random_state
-from sklearn.utils.parallel import Parallel, delayed
 from tqdm.auto import tqdm
 
-from resample_fast._core.params import N_JOBS, NONE, RANDOM_STATE, check_arguments, has_methods
+from resample_fast._core.params import (
+    CALLABLE,
+    N_JOBS,
+    NONE,
+    RANDOM_STATE,
+    check_arguments,
+    instance,
+    integer,
+)
 from resample_fast._core.types import Array, Container, Estimator, Label, RandomStateLike, Table
 from resample_fast._data.containers import read
-from resample_fast._data.take import take_rows
 from resample_fast._data.targets import read_labels
-from resample_fast.evaluation._candidates import Candidate, make_candidates
-from resample_fast.evaluation._results import Comparison, Curve, SamplerResult
-
-_TUNING_FOLDS = 3
-_CLASSIFIER = has_methods("fit", "predict_proba") | has_methods("fit", "decision_function")
-
-_Fold = tuple[np.ndarray, np.ndarray]
+from resample_fast.evaluation._candidates import CLASSIFIER, Candidates, describe, make_candidates
+from resample_fast.evaluation._fitting import HeldOut, TrainingSets, Workers, fit_all
+from resample_fast.evaluation._folds import Fold, Folds, Split, make_folds
+from resample_fast.evaluation._measures import FoldScores, Scored, measure
+from resample_fast.evaluation._results import Comparison, SamplerResult
+from resample_fast.evaluation._scoring import Scorer, Scoring
 
 
 def _read_features(X: Container) -> Table:
@@ -61,121 +61,55 @@ def _choose_positive(y: np.ndarray, pos_label: Label) -> Label:
     return classes[sizes.argmin()] if pos_label is None else pos_label
 
 
-def _make_folds(
-    X: Container,
-    y: np.ndarray,
-    label: Label,
-    cv: int | BaseCrossValidator | Iterable[tuple[Array, Array]],
-    seed: int,
-) -> list[_Fold]:
-    splitter = (
-        StratifiedKFold(cv, shuffle=True, random_state=seed)
-        if isinstance(cv, Integral)
-        else check_cv(cv, y, classifier=True)
-    )
-    rows = np.arange(len(y))  # scikit-learn also takes masks and negative numbers
-    folds = [(rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in splitter.split(X, y)]
-    if len(folds) < 2:
-        raise ValueError("cv must give at least two folds, or the spread of a score is unknown.")
-    positive = y == label
-    for train, test in folds:
-        if positive[train].sum() < _TUNING_FOLDS or positive[test].all() or not positive[test].any():
-            raise ValueError(
-                f"Class {label!r} has {positive.sum()} rows, too few or too unevenly spread for these folds: "
-                f"each needs {_TUNING_FOLDS} of them to train on, and both it and another class to test on. "
-                "Use fewer or stratified folds, or another pos_label."
-            )
-    return folds
+def _read_groups(groups: Container, n_rows: int) -> Array:
+    data = read(groups)
+    if data.shape not in ((n_rows,), (n_rows, 1)):
+        raise ValueError(f"X has {n_rows} rows, but groups has the shape {data.shape}: give one group a row.")
+    codes, levels = data.labels_column().levels()
+    if missing := np.count_nonzero(codes == len(levels)):
+        raise ValueError(f"groups has {missing} missing values: give those rows a group, or drop them.")
+    return codes.astype(np.int64)
 
 
-def _held_out_scores(
-    candidate: Candidate, X: Container, y: np.ndarray, fold: _Fold, label: Label
-) -> np.ndarray:
-    train, test = fold
-    return candidate.fit_and_score(take_rows(X, train), y[train], take_rows(X, test), label)
+def _by_fold(folds: list[Fold], sets: TrainingSets, held_out: list[HeldOut]) -> list[FoldScores]:
+    """One candidate's scores, from the order of the training sets into that of the folds."""
+
+    def scored(split: Split) -> Scored:
+        place, rows = sets.find(split)
+        return Scored(split.test, held_out[place].scores[rows])
+
+    return [
+        FoldScores(scored(outer), list(map(scored, inner)), held_out[sets.find(outer)[0]].seconds)
+        for outer, inner in folds
+    ]
 
 
-def _tune_threshold(
-    candidate: Candidate, X: Container, y: np.ndarray, train: np.ndarray, label: Label, seed: int
-) -> float:
-    """The threshold of best F1 over inner folds of the training rows.
-
-    Scores of rows that the model was fitted on would not do: a forest gets those all right.
-    """
-    scores = np.empty(len(train))
-    for fit, held in StratifiedKFold(_TUNING_FOLDS, shuffle=True, random_state=seed).split(train, y[train]):
-        scores[held] = _held_out_scores(candidate, X, y, (train[fit], train[held]), label)
-    precision, recall, thresholds = precision_recall_curve(y[train] == label, scores)
-    f1 = 2 * precision * recall / np.maximum(precision + recall, np.finfo(float).tiny)
-    best = f1[:-1].argmax()
-    # Halfway to the next lower score, so that no training score sits on the edge.
-    return (thresholds[best] + thresholds[max(best - 1, 0)]) / 2
-
-
-def _rates(positive: np.ndarray, predicted: np.ndarray, prefix: str = "") -> dict[str, float]:
-    hits, n_positive, n_predicted = (positive & predicted).sum(), positive.sum(), predicted.sum()
-    return {
-        f"{prefix}precision": hits / max(n_predicted, 1),
-        f"{prefix}recall": hits / n_positive,
-        f"{prefix}f1": 2 * hits / (n_positive + n_predicted),
-    }
-
-
-def _run_fold(
-    candidate: Candidate, X: Container, y: np.ndarray, fold: _Fold, label: Label, seed: int
-) -> tuple[dict[str, float], np.ndarray]:
-    threshold = _tune_threshold(candidate, X, y, fold[0], label, seed)
-    start = time.perf_counter()  # after tuning, which has paid for any compilation
-    scores = _held_out_scores(candidate, X, y, fold, label)
-    seconds = time.perf_counter() - start
-    positive = y[fold[1]] == label
-    return {
-        "roc_auc": roc_auc_score(positive, scores),
-        "average_precision": average_precision_score(positive, scores),
-        **_rates(positive, scores >= 0.5),
-        "threshold": threshold,
-        **_rates(positive, scores >= threshold, "tuned_"),
-        "seconds": seconds,
-    }, scores
-
-
-def _evaluate(
-    name: str, candidate: Candidate, X: Container, y: np.ndarray, folds: list[_Fold], label: Label, seed: int
-) -> SamplerResult:
-    try:
-        measures, scores = zip(
-            *(_run_fold(candidate, X, y, fold, label, seed) for fold in folds), strict=True
-        )
-    except Exception as error:
-        if candidate.sampler is None:
-            raise  # the data or the estimator is at fault, and every row would say the same
-        return SamplerResult(name, error=f"{type(error).__name__}: {' '.join(str(error).split())}")
-    pooled = np.concatenate([y[test] == label for _, test in folds]), np.concatenate(scores)
-    precision, recall, thresholds = precision_recall_curve(*pooled, drop_intermediate=True)
-    return SamplerResult(
-        name,
-        scores={key: np.array([fold[key] for fold in measures]) for key in measures[0]},
-        roc=Curve(*roc_curve(*pooled)),
-        precision_recall=Curve(recall[::-1], precision[::-1], np.append(thresholds, np.inf)[::-1]),
-    )
+def _folds_in_words(cv: Folds, count: int, n_repeats: int, groups: Array | None) -> str:
+    whole = "" if groups is None else f" that keep {groups.max() + 1:,} groups whole"
+    if isinstance(cv, Integral):
+        return f"{cv} stratified folds{whole}" + (f", repeated {n_repeats} times" if n_repeats > 1 else "")
+    return f"{count} {f'folds of {type(cv).__name__}' if hasattr(cv, 'split') else 'given folds'}{whole}"
 
 
 def compare_samplers(
     X: Container,
     y: Container,
-    samplers: Any = None,
+    samplers: Candidates | None = None,
     estimator: Estimator | None = None,
-    cv: int | BaseCrossValidator | Iterable[tuple[Array, Array]] = 5,
+    cv: Folds = 5,
     *,
+    groups: Container | None = None,
+    scoring: Scoring = "average_precision",
+    n_repeats: int = 1,
     pos_label: Label = None,
     random_state: RandomStateLike = 0,
     n_jobs: int | None = None,
     verbose: bool = False,
 ) -> Comparison:
-    """Cross-validate samplers against no sampling at all.
+    """Cross-validate samplers, class weights and other classifiers against no sampling at all.
 
-    Only training rows are resampled. Each model is scored at the threshold 0.5, and at the threshold that
-    gives the best F1 on three inner folds of its training rows.
+    Only training rows are resampled. Thresholds and corrections of the probabilities are learned on inner
+    folds of those rows, which keep apart whatever the outer folds do.
 
     Parameters
     ----------
@@ -183,27 +117,33 @@ def compare_samplers(
         With categories, dates or missing values, samplers run through ``TableSampler``.
     y : array-like of shape (n_samples,)
         Two or more classes.
-    samplers : mapping of name to sampler, or list of samplers, default=None
-        By default SMOTE, Borderline-SMOTE, ADASYN, EasyEnsemble, BalanceCascade, NearMiss-3, SMOTE+ENN and
-        SMOTE+Tomek. A subset sampler gets one model per subset, and their probabilities are averaged.
+    samplers : list, or mapping by name, of samplers or classifiers, default=None
+        The candidates. A sampler goes in front of ``estimator``, and a classifier stands alone. By default
+        class weights, the random samplers, milder ratios, and the best-known other methods.
     estimator : classifier, default=None
         By default logistic regression on standardised columns. A mixed table is one-hot encoded and imputed
         for it, unless it is a pipeline, which receives the table as it is.
     cv : int, splitter or iterable of (train, test), default=5
         An int gives shuffled, stratified folds.
+    groups : array-like of shape (n_samples,), default=None
+        Rows of one group, such as a patient's visits, stay on one side of every split.
+    scoring : str or scorer, default="average_precision"
+        Any scikit-learn scorer. If it judges predicted classes, the threshold is tuned for it.
+    n_repeats : int, default=1
+        How often to draw the folds, if ``cv`` is an int. More repeats narrow the intervals.
     pos_label : label, default=None
         The class to score, against all others together. By default the rarest.
     random_state : int, RandomState or None, default=0
         Seeds the folds and the default samplers.
     n_jobs : int, default=None
-        How many samplers to evaluate at once.
+        How many folds to fit at once. None is as many as cores and memory allow, if the work repays it.
     verbose : bool, default=False
         Show a progress bar.
 
     Returns
     -------
     Comparison
-        A sampler that fails has its reason in place of scores.
+        A candidate that fails has its reason in place of scores.
 
     Examples
     --------
@@ -218,30 +158,47 @@ def compare_samplers(
     """
     check_arguments(
         "compare_samplers",
-        estimator=(estimator, _CLASSIFIER | NONE),
+        estimator=(estimator, CLASSIFIER | NONE),
+        scoring=(scoring, instance("a scorer's name", str) | CALLABLE),
+        n_repeats=(n_repeats, integer(1)),
         random_state=(random_state, RANDOM_STATE),
         n_jobs=(n_jobs, N_JOBS),
     )
-    # One int, so that every candidate is tuned on the same inner folds.
-    seed = (
-        int(random_state)
-        if isinstance(random_state, Integral)
-        else check_random_state(random_state).randint(2**31 - 1)
-    )
-    X = _read_features(X)
-    y = _read_labels(y)
+    is_int = isinstance(random_state, Integral)
+    seed = int(random_state if is_int else check_random_state(random_state).randint(2**31 - 1))  # type: ignore[arg-type]
+    X, y = _read_features(X), _read_labels(y)
     if len(y) != X.shape[0]:
         raise ValueError(f"X has {X.shape[0]} rows, but y has {len(y)} labels.")
-    label = _choose_positive(y, pos_label)
-    folds = _make_folds(X, y, label, cv, seed)
-    candidates = make_candidates(X, samplers, estimator, seed)
-    results = Parallel(n_jobs, return_as="generator")(
-        delayed(_evaluate)(name, candidate, X, y, folds, label, seed)
-        for name, candidate in candidates.items()
+    label, codes = _choose_positive(y, pos_label), None if groups is None else _read_groups(groups, len(y))
+    folds = make_folds(X, y, codes, label, cv, n_repeats, seed)
+    scorer = Scorer(scoring, X, y, label, folds[0].outer.test)
+    if scorer.uses_threshold and sum(bool(fold.inner) for fold in folds) < 2:
+        raise ValueError(
+            f"scoring={scorer.name} needs a tuned threshold, but these folds do not say how to split their "
+            "training rows: give more folds, or a splitter in place of a list."
+        )
+    candidates, sets = make_candidates(X, y, samplers, estimator, label, seed), TrainingSets(folds)
+
+    workers = Workers(X, n_jobs)
+    to_fit = workers.share_cores(candidates)
+    fits = workers.map(
+        fit_all, [(to_fit, X, y, split, label, scorer.needs_all_classes) for split in sets.splits]
     )
+    by_set = list(tqdm(fits, total=len(sets.splits), unit="fold", disable=not verbose))
+    errors = {name: why for found in by_set for name, why in found.items() if isinstance(why, str)}
+    to_measure = [
+        (name, one.as_estimator(), _by_fold(folds, sets, [found[name] for found in by_set]), scorer)
+        for name, one in candidates.items()
+        if name not in errors
+    ]
+    measured = {result.name: result for result in workers.map(measure, to_measure)}
+    in_words = _folds_in_words(cv, len(folds), n_repeats, codes)
     return Comparison(
-        tqdm(results, total=len(candidates), unit="model", disable=not verbose),
+        (measured.get(name) or SamplerResult(name, error=errors[name]) for name in candidates),
         pos_label=label,
-        prevalence=float(np.mean(y == label)),
-        test_to_train=float(np.mean([len(test) / len(train) for train, test in folds])),
+        prevalence=float(scorer.positive.mean()),
+        test_to_train=float(np.mean([len(test) / len(train) for (train, test), _ in folds])),
+        scoring=scorer.name,
+        setup=f"Model: {describe(estimator)}. {len(y):,} rows, {in_words}, seed {seed}.",
+        is_binary=len(np.unique(y)) == 2,
     )

@@ -4,16 +4,19 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import narwhals as nw
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import logit
+from sklearn.base import clone
+from sklearn.model_selection import FixedThresholdClassifier
 
-from resample_fast._core.types import Label
-from resample_fast.evaluation._render import HEADINGS, as_html, as_text
-
-BASELINE = "No sampling"
+from resample_fast._core.types import Estimator, Frame, Label
+from resample_fast.evaluation._candidates import BASELINE
+from resample_fast.evaluation._gains import NEGLIGIBLE, Gain, Outcome, find_gains, in_digits, overall
+from resample_fast.evaluation._html import as_html
+from resample_fast.evaluation._tables import as_text
 
 
 class Curve(NamedTuple):
@@ -39,15 +42,22 @@ class SamplerResult:
     ----------
     name : str
     scores : dict of str to ndarray of shape (n_folds,)
-        ``roc_auc``, ``average_precision``; ``precision``, ``recall`` and ``f1`` at 0.5; the tuned
-        ``threshold``, with ``tuned_precision``, ``tuned_recall`` and ``tuned_f1``; and the ``seconds`` to
-        resample, fit and predict once. Empty after a failure.
+        The ``score`` that the verdict goes by; ``roc_auc`` and ``average_precision``; ``precision``,
+        ``recall`` and ``f1`` at 0.5; the tuned ``threshold``, with ``tuned_precision``, ``tuned_recall`` and
+        ``tuned_f1``; ``brier`` and ``mean_probability``, and each again after ``corrected_``; and the
+        ``seconds`` to resample, fit and predict once. Empty after a failure.
     roc : Curve or None
         True against false positive rate, over the test rows of all folds.
     precision_recall : Curve or None
         Precision against recall, likewise.
     error : str or None
-        Why the sampler failed.
+        Why the candidate failed.
+    calibration, corrected_calibration : Curve or None
+        The observed rate against the mean probability in each bin, with the bins' lower edges.
+    threshold : float
+        The best one over the test rows of all folds, which is the one to deploy.
+    estimator : classifier or None
+        The whole model, unfitted.
 
     Examples
     --------
@@ -60,18 +70,24 @@ class SamplerResult:
     roc: Curve | None = field(default=None, repr=False)
     precision_recall: Curve | None = field(default=None, repr=False)
     error: str | None = None
+    calibration: Curve | None = field(default=None, repr=False)
+    corrected_calibration: Curve | None = field(default=None, repr=False)
+    threshold: float = np.nan
+    estimator: Estimator | None = field(default=None, repr=False)
 
     def summary(self, score: str) -> tuple[float, float]:
-        """A score's mean and standard deviation over the folds. NaN after a failure."""
-        if self.error is not None:
-            return np.nan, np.nan
-        return float(self.scores[score].mean()), float(self.scores[score].std(ddof=1))
+        """A score's mean and standard deviation over the folds that have it. NaN after a failure."""
+        values = np.empty(0) if self.error else self.scores.get(score, np.empty(0))
+        values = values[~np.isnan(values)]
+        return float(values.mean()) if len(values) else np.nan, float(values.std(ddof=1)) if len(
+            values
+        ) > 1 else np.nan
 
 
 class Comparison(Mapping[str, SamplerResult]):
     """The result of :func:`compare_samplers`: each :class:`SamplerResult` by name, the baseline first.
 
-    It prints as a table, followed by its verdict.
+    It prints as tables, followed by its verdict.
 
     Attributes
     ----------
@@ -81,6 +97,10 @@ class Comparison(Mapping[str, SamplerResult]):
         Its share of the rows, which is the precision of guessing.
     test_to_train : float
         Test rows per training row in a fold.
+    scoring : str
+        The name of the score that the verdict goes by.
+    setup : str
+        The model, rows, folds and seed, in words.
 
     Examples
     --------
@@ -91,13 +111,23 @@ class Comparison(Mapping[str, SamplerResult]):
     True
     """
 
+    # What a comparison that was pickled without them went by.
+    scoring, setup, _key, _is_binary = "tuned F1", "", "tuned_f1", True
+
     def __init__(
-        self, results: Iterable[SamplerResult], *, pos_label: Label, prevalence: float, test_to_train: float
+        self,
+        results: Iterable[SamplerResult],
+        *,
+        pos_label: Label,
+        prevalence: float,
+        test_to_train: float,
+        scoring: str = "average_precision",
+        setup: str = "",
+        is_binary: bool = True,
     ) -> None:
         self._results = {result.name: result for result in results}
-        self.pos_label = pos_label
-        self.prevalence = prevalence
-        self.test_to_train = test_to_train
+        self.pos_label, self.prevalence, self.test_to_train = pos_label, prevalence, test_to_train
+        self.scoring, self.setup, self._key, self._is_binary = scoring, setup, "score", is_binary
 
     def __getitem__(self, name: str) -> SamplerResult:
         return self._results[name]
@@ -116,60 +146,101 @@ class Comparison(Mapping[str, SamplerResult]):
         """The result without a sampler."""
         return self[BASELINE]
 
-    def _gains(self) -> dict[str, np.ndarray]:
-        """Each working sampler's gain in tuned F1 over the baseline, fold by fold; best first."""
-        gains = {
-            name: result.scores["tuned_f1"] - self.baseline.scores["tuned_f1"]
-            for name, result in self.items()
-            if name != BASELINE and result.error is None
-        }
-        return dict(sorted(gains.items(), key=lambda item: -item[1].mean()))
+    def score(self, name: str) -> tuple[float, float]:
+        """A candidate's mean and standard deviation in the score that the verdict goes by."""
+        return self[name].summary(self._key)
+
+    @property
+    def gains(self) -> dict[str, Gain]:
+        """Each working candidate's gain over the baseline, best first.
+
+        All intervals hold together with 95% confidence, and allow for the training rows that folds share.
+        """
+        others = {name: r.scores[self._key] for name, r in self.items() if name != BASELINE and not r.error}
+        return find_gains(self.baseline.scores[self._key], others, self.test_to_train)
+
+    @property
+    def outcome(self) -> Outcome:
+        """ "better" if a candidate is, "no better" if all of them are, and otherwise "inconclusive"."""
+        return overall(self.gains)
 
     @property
     def winners(self) -> list[str]:
-        """The samplers whose tuned F1 beats the baseline's by more than fold-to-fold noise, best first.
+        """The candidates that are shown to be better than the baseline, best first."""
+        return [name for name, gain in self.gains.items() if gain.outcome == "better"]
 
-        The test is a one-sided paired t-test at 5%, its variance widened because folds share training rows.
-        """
-        n_folds = len(self.baseline.scores["tuned_f1"])
-        margin = stdtrit(n_folds - 1, 0.95) * np.sqrt(1 / n_folds + self.test_to_train)
-        return [name for name, gain in self._gains().items() if gain.mean() > margin * gain.std(ddof=1)]
+    @property
+    def recommended(self) -> str:
+        """The best winner. Without one, the leader if its lead is worth having, and else the baseline."""
+        margin = NEGLIGIBLE * abs(self.score(BASELINE)[0])
+        return [*self.winners, *(name for name, gain in self.gains.items() if gain.mean > margin), BASELINE][
+            0
+        ]
 
     @property
     def verdict(self) -> str:
         """Whether resampling is worth it, in plain words."""
-        gains = {name: gain.mean() for name, gain in self._gains().items()}
-        baseline = f"the baseline with a tuned threshold (F1 {self.baseline.summary('tuned_f1')[0]:.3f})"
+        gains, best, level = self.gains, self.recommended, self.score(BASELINE)[0]
+        baseline = f"the baseline ({self.scoring.replace('_', ' ')} {in_digits(level, level)})"
+        narrow = "More repeats or more rows would narrow the intervals."
         if not gains:
             return f"No sampler ran, so there is nothing to compare with {baseline}."
-        if winners := self.winners:
-            return f"Better than {baseline}: {', '.join(f'{name} by {gains[name]:.3f}' for name in winners)}."
-        best = next(iter(gains))
-        close = (
-            f" {best} is ahead by {gains[best]:.3f}, which is within the noise."
-            if gains[best] >= 5e-4
-            else ""
+        if self.outcome == "better":
+            others = f" Also better: {', '.join(self.winners[1:])}." if self.winners[1:] else ""
+            return f"Better: {best} beats {baseline} by {gains[best]}.{others}"
+        if self.outcome == "no better":
+            return (
+                f"No better: no candidate gains even {NEGLIGIBLE:.0%} on {baseline}. "
+                "Tune the threshold and skip resampling."
+            )
+        if best != BASELINE:
+            return (
+                f"Inconclusive: {best} leads {baseline} by {gains[best]}, which could still be chance. "
+                f"It is the best guess so far. {narrow}"
+            )
+        return (
+            f"Inconclusive: no candidate leads {baseline} by {NEGLIGIBLE:.0%}, so it is the best guess. "
+            f"But the folds differ too much to rule out a gain. {narrow}"
         )
-        return f"No sampler beats {baseline}.{close} Tune the threshold and skip resampling."
+
+    def best_estimator(self) -> Estimator:
+        """The `recommended` model with its threshold, ready to fit.
+
+        Returns
+        -------
+        FixedThresholdClassifier
+            With more than two classes, the model alone, since a threshold parts only two.
+        """
+        best = self[self.recommended]
+        model = clone(best.estimator)
+        if not self._is_binary:
+            return model
+        method = "predict_proba" if hasattr(model, "predict_proba") else "decision_function"
+        threshold = best.threshold if method == "predict_proba" else float(logit(min(best.threshold, 1)))
+        return FixedThresholdClassifier(
+            model, threshold=threshold, pos_label=self.pos_label, response_method=method
+        )
 
     def to_records(self) -> list[dict[str, Any]]:
-        """A dict per row: ``sampler``, each score's mean and ``<score>_std``, and ``error``."""
-        records = []
+        """A dict per row: ``sampler``, each score's mean and ``<score>_std``, the gain, and ``error``."""
+        records, gains = [], self.gains
         for name, result in self.items():
             record: dict[str, Any] = {"sampler": name}
-            for score in HEADINGS:
+            for score in self.baseline.scores:
                 record[score], record[f"{score}_std"] = result.summary(score)
+            gain = gains.get(name, (np.nan, np.nan, np.nan, None))
+            record |= zip(("gain", "gain_low", "gain_high", "outcome"), gain, strict=True)
             records.append(record | {"error": result.error})
         return records
 
-    def to_frame(self, backend: Any = "pandas") -> Any:
-        """The records as a table of "pandas", "polars" or "pyarrow", which must be installed."""
+    def to_frame(self, backend: Literal["pandas", "polars", "pyarrow"] = "pandas") -> Frame:
+        """The records as a table of that library, which must be installed."""
         records = self.to_records()
         columns = {key: [record[key] for record in records] for key in records[0]}
         return nw.from_dict(columns, backend=backend).to_native()
 
     def to_html(self, path: str | PathLike[str] | None = None, *, title: str = "Sampler comparison") -> str:
-        """One self-contained page with the verdict, table and curves. It is also written to ``path``."""
+        """One self-contained page with the verdict, tables and plots. It is also written to ``path``."""
         page = as_html(self, title)
         if path is not None:
             Path(path).write_text(page, encoding="utf-8")

@@ -1,7 +1,7 @@
 """The questions that samplers ask about distances, over any row source."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from resample_fast._index.cosine import UnitSpace
 from resample_fast._index.pairs import pair_distances
 from resample_fast._plan.row_sets import RowSet, as_array
 from resample_fast.kernels.values import Metric, NeighborLists
+from resample_fast.neighbors._shared import Answer, shared
 
 
 class Search:
@@ -94,7 +95,21 @@ class Search:
 
     def nearest(self, queries: RowSet, points: RowSet, k: int, include_self: bool = False) -> NeighborLists:
         """The k nearest of ``points``, nearest first and then by row number. A row skips itself."""
-        return self.lists(queries, self.index(points, len(queries)), len(points), k, include_self)
+
+        def search() -> NeighborLists:
+            return self.lists(queries, self.index(points, len(queries)), len(points), k, include_self)
+
+        return NeighborLists(*self.once(("nearest", include_self), points, queries, k, search))
+
+    def once(
+        self, question: Hashable, among: RowSet, queries: RowSet, k: int, search: Callable[[], Answer]
+    ) -> Answer:
+        """Run ``search``, unless its answer is known. ``question`` and ``among`` say what it asks."""
+        if self.route == "approximate":  # Its short lists are not the start of its long ones.
+            return search()
+        return shared(
+            self.source, lambda: (question, self._cosine, as_array(among).tobytes()), queries, k, search
+        )
 
     def farthest(self, queries: RowSet, points: RowSet, k: int) -> Array:
         """The k largest `squared` distances to ``points``, ascending."""

@@ -1,6 +1,6 @@
 """Neighbours among all classes, found only as exactly as a vote needs them."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -37,9 +37,11 @@ class Voters:
 
     def exact(self, queries: RowSet, k: int) -> NeighborLists:
         """Each query's k nearest rows."""
-        if isinstance(self._search, ForeignSearch):
-            return self._search.nearest(queries, self.rows, k)
-        return self._search.lists(queries, self._everyone, len(self.rows), k)
+        search = self._search
+        if isinstance(search, ForeignSearch):
+            return search.nearest(queries, self.rows, k)
+        ask = partial(search.once, ("nearest", False), self.rows, queries, k)
+        return NeighborLists(*ask(lambda: search.lists(queries, self._everyone, len(self.rows), k)))
 
     def for_vote(self, queries: Array, code: int, k: int, at_least: int) -> Array:
         """For rows of one class: their k nearest, wherever ``at_least`` so many are of other classes.
@@ -47,6 +49,15 @@ class Voters:
         Any other query gets k rows that prove it has fewer: they are all nearer than the other-class row
         that would make up that number. That stays true whichever other rows are removed.
         """
+        vote = partial(self._for_vote, queries, code, k, at_least)
+        if isinstance(self._search, ForeignSearch) or self._alive is not None:
+            return vote()
+        # The answer depends on every row's class.
+        return self._search.once(("vote", code, at_least), self._labels.codes, queries, k, lambda: (vote(),))[
+            0
+        ]
+
+    def _for_vote(self, queries: Array, code: int, k: int, at_least: int) -> Array:
         if self._is_one_of_many(code):
             if k not in self._tables:
                 self._tables[k] = self.exact(self.rows, k).rows

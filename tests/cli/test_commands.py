@@ -155,6 +155,24 @@ def test_a_missing_extra_is_named(command):
     assert result.returncode == 1 and ".[files]" in line
 
 
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--group town --folds 2 --model forest", ["RandomForest", "groups whole"]),
+        ("--time day --folds 3 --scoring f1", ["3 given folds", "(f1 "]),
+        ("--repeats 2 --folds 2 --model gradient-boosting", ["HistGradientBoosting", "repeated 2 times"]),
+    ],
+)
+def test_compare_with_other_folds_scores_and_models(capsys, flags, words):
+    rows = range(240)
+    days = [f"2024-{1 + row * 7 % 12:02}-15" for row in rows]
+    table = {"x": [row % 17 for row in rows], "town": [row % 9 for row in rows], "day": days}
+    pyarrow.csv.write_csv(pyarrow.table(table | {"label": [int(row % 5 == 0) for row in rows]}), "in.csv")
+    assert main(f"compare in.csv --target label --method random-under {flags}".split()) == 0
+    printed = capsys.readouterr().out
+    assert all(word in printed for word in words)
+
+
 def test_compare(tmp_path, capsys):
     table = claims(400).select(["id", "amount", "age", "town", "zip"])
     labels = ["<b>rare</b>" if label == "fraud" else "usual" for label in claims(400)["label"].to_pylist()]

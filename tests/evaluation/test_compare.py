@@ -1,4 +1,5 @@
 import datetime
+import pickle
 import runpy
 from pathlib import Path
 
@@ -8,15 +9,23 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.compose import make_column_transformer
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.metrics import auc
 from sklearn.model_selection import KFold, StratifiedKFold, cross_validate
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
+from resample_fast.combine import SMOTETomek
 from resample_fast.datasets import fetch_datasets
+from resample_fast.ensemble import EasyEnsemble
 from resample_fast.evaluation import compare_samplers
+from resample_fast.evaluation._candidates import make_candidates
+from resample_fast.evaluation._models import class_scores
 from resample_fast.over_sampling import SMOTE
 from resample_fast.pipeline import make_pipeline
+from resample_fast.under_sampling import TomekLinks
 from tests.sample_data import overlapping, real_path
 
 X, y = overlapping(300)
@@ -108,20 +117,89 @@ def test_test_rows_reach_neither_the_sampler_nor_the_threshold():
             return X, y
 
     train, test = FOLDS[0]
-    folds = [(train, test), (train, test)]
     shuffled = y.copy()
     shuffled[test] = np.random.RandomState(0).permutation(y[test])
-    first, second = (compare_samplers(X, labels, [Spy()], cv=folds)["Spy"] for labels in (y, shuffled))
+    first, second = (compare_samplers(X, labels, [Spy()], cv=FOLDS)["Spy"] for labels in (y, shuffled))
+    for tuned in ("threshold", "corrected_mean_probability"):
+        assert first.scores[tuned][0] == second.scores[tuned][0]
+    seen.clear()
+    compare_samplers(X, y, [Spy()], cv=[(train, test), (train, test)])
     assert set(seen) == set(X[train, 0])
-    assert_array_equal(first.scores["threshold"], second.scores["threshold"])
 
 
 @pytest.mark.filterwarnings("ignore:NearMiss-3's pool")
 def test_default_samplers_all_run_on_several_classes():
     features, labels = overlapping(300, weights=(0.6, 0.15, 0.25))
     comparison = compare_samplers(features, np.array(["a", "rare", "z"])[labels], cv=2)
-    assert (len(comparison), comparison.pos_label, errors(comparison)) == (9, "rare", {})
+    assert (len(comparison), comparison.pos_label, errors(comparison)) == (14, "rare", {})
+    assert {"Class weights", "Random over-sampling", "Random under-sampling", "SMOTE to 1:2"} < set(
+        comparison
+    )
     assert comparison["EasyEnsemble"].summary("roc_auc")[0] > 0.6
+
+
+def test_classifiers_and_class_weights_are_candidates():
+    forest, weighted = RandomForestClassifier(5, random_state=0), LogisticRegression(class_weight="balanced")
+    comparison = compare_samplers(X, y, {"forest": forest}, LogisticRegression(), FOLDS)
+    defaults = compare_samplers(X, y, None, LogisticRegression(), FOLDS)
+    for result, model in [(comparison["forest"], forest), (defaults["Class weights"], weighted)]:
+        expected = cross_validate(model, X, y, cv=FOLDS, scoring=["average_precision", "neg_brier_score"])
+        assert_allclose(result.scores["score"], expected["test_average_precision"])
+        assert_allclose(result.scores["brier"], -expected["test_neg_brier_score"])
+
+
+def test_class_weights_for_a_classifier_without_that_parameter():
+    candidates = make_candidates(X, y, None, GaussianNB(), 1, 0)
+    assert_allclose(candidates["Class weights"].classifier.fit(X, y).estimators_[0].class_prior_, 0.5)
+    assert "Class weights" not in make_candidates(X, y, None, KNeighborsClassifier(), 1, 0)
+
+
+def test_correction_restores_the_rate():
+    features, labels = overlapping(3000)
+    smote = compare_samplers(features, labels, [SMOTE(random_state=0)])["SMOTE"]
+    assert smote.summary("mean_probability")[0] > 1.5 * labels.mean()
+    assert smote.summary("corrected_mean_probability")[0] == pytest.approx(labels.mean(), rel=0.1)
+    assert smote.summary("corrected_brier")[0] < smote.summary("brier")[0]
+    before, after = (np.abs(c.x - c.y).mean() for c in (smote.calibration, smote.corrected_calibration))
+    assert after < before / 2
+
+
+@pytest.mark.parametrize("estimator", [LogisticRegression(), RidgeClassifier()], ids=repr)
+@pytest.mark.parametrize("rare", ["a", "z"])
+def test_the_best_estimator_predicts_at_its_threshold(estimator, rare):
+    labels = np.where(y == 1, rare, "m")
+    comparison = compare_samplers(X, labels, [], estimator)
+    model = pickle.loads(pickle.dumps(comparison.best_estimator())).fit(X, labels)
+    scores = class_scores(model.estimator_, X, model.classes_)[:, list(model.classes_).index(rare)]
+    assert_array_equal(model.predict(X) == rare, scores >= comparison.baseline.threshold)
+    assert 0 < np.mean(model.predict(X) == rare) < 0.5
+
+
+def test_every_candidate_is_ready_to_fit_on_a_mixed_table():
+    frame = pytest.importorskip("pandas").DataFrame(mixed_columns()).assign(text=["a", "b", None] * 100)
+    comparison = compare_samplers(
+        frame, y, [SMOTE(random_state=0), EasyEnsemble(2, random_state=0)], cv=FOLDS
+    )
+    for result in comparison.values():
+        again = cross_validate(result.estimator, frame, y, cv=FOLDS, scoring="average_precision")
+        assert_allclose(again["test_score"], result.scores["score"])
+
+
+def test_workers_change_nothing():
+    assert_allclose(areas(X, y, n_jobs=2), areas(X, y, n_jobs=1))
+
+
+def test_equal_training_sets_are_fitted_once():
+    sizes = []
+
+    class Counting(LogisticRegression):
+        def fit(self, X, y):
+            sizes.append(len(y))
+            return super().fit(X, y)
+
+    apart = X + 100 * y[:, None]  # so that there is no Tomek link to remove
+    compare_samplers(apart, y, [TomekLinks(), SMOTE(random_state=0), SMOTETomek(random_state=0)], Counting())
+    assert len(sizes) == 2 * (5 + 10)
 
 
 def test_a_failing_sampler_shows_its_reason():
@@ -185,6 +263,12 @@ def test_margins_stand_in_for_probabilities_of_either_class():
         ({"pos_label": "a"}, "pos_label='a'"),
         ({"cv": FOLDS[:1]}, "two folds"),
         ({"estimator": SMOTE()}, "'estimator'"),
+        ({"groups": y[1:]}, "one group a row"),
+        ({"groups": [None, *range(299)]}, "1 missing"),
+        ({"groups": np.arange(300) % 7, "cv": FOLDS}, "rows of one group"),
+        ({"n_repeats": 2, "cv": FOLDS}, "n_repeats needs"),
+        ({"scoring": "luck"}, "luck"),
+        ({"scoring": "f1", "cv": list(StratifiedKFold(2).split(X, y))}, "needs a tuned threshold"),
         ({"samplers": [SMOTE]}, "sampler instances"),
         ({"samplers": {"No sampling": SMOTE()}}, "names the baseline"),
     ],

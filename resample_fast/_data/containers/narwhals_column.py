@@ -70,6 +70,10 @@ class NarwhalsColumn(Column):
     def interpolates(self) -> bool:
         return self.kind not in (Kind.CATEGORY, Kind.TEXT)
 
+    @property
+    def time_unit(self) -> str:
+        return np.datetime_data(self._series.head(0).to_numpy().dtype)[0]
+
     def _decoded(self) -> Any:
         """The values that a dictionary column's codes stand for."""
         if self._series.dtype not in (nw.Categorical, nw.Enum):

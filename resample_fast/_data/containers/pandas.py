@@ -45,6 +45,11 @@ class _ExtensionColumn(Column):
     def interpolates(self) -> bool:
         return self.kind not in (Kind.CATEGORY, Kind.TEXT)
 
+    @property
+    def time_unit(self) -> str:
+        dtype = self._array.dtype
+        return np.datetime_data(dtype.subtype)[0] if isinstance(dtype, pd.SparseDtype) else dtype.unit
+
     def _read_numbers(self) -> Numbers:
         array, missing = self._array, np.asarray(self._array.isna())
         if isinstance(array.dtype, pd.DatetimeTZDtype):

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import LogisticRegression
 
-from resample_fast.evaluation import correct_probabilities
+from resample_fast.calibration import correct_probabilities
 from resample_fast.under_sampling import RandomUnderSampler
 from tests.sample_data import two
 
