@@ -33,8 +33,13 @@ _SUBMODULES = (
     "under_sampling",
     "utils",
 )
-_HOMES = {"FunctionSampler": "base", "warm_up": "_warm_up"}
-__all__ = ["FunctionSampler", "__version__", "warm_up"]
+_HOMES = {
+    "FunctionSampler": "base",
+    "install_as_imblearn": "_alias",
+    "show_versions": "utils._show_versions",
+    "warm_up": "_warm_up",
+}
+__all__ = ["FunctionSampler", "__version__", "install_as_imblearn", "show_versions", "warm_up"]
 
 
 def __getattr__(name: str) -> Any:

@@ -93,13 +93,12 @@ def upgrade(owner: object, state: _State) -> _State:
         state["numeric"] = ()
         if "numeric_columns_" in state:
             state["inferred_columns_"] = {}
-    if (
-        kinds & {"BaseBalancedBagging", "RUSBoostClassifier", "BalanceCascadeClassifier"}
-        and "classes_" in state
-    ):
-        state["_members_take_frames"] = False
     if "BaseBalancedBagging" in kinds and "_bags" in state:
         state["_bags"] = [(seed, tuple(columns), tuple(rows), n) for seed, columns, rows, n in state["_bags"]]
+    if "BaseBalancedBagging" in kinds and "_seeds" in state:  # imbalanced-learn's own pickle
+        columns = (state["_max_features"], state["n_features_in_"], state["bootstrap_features"])
+        drawn = (state["_max_samples"], state["_n_samples"], state["bootstrap"])
+        state["_bags"] = [(int(seed), columns, drawn, 0) for seed in state.pop("_seeds")]
     if "StumpBoostClassifier" in kinds and "_stumps" in state:
         state["_stumps"] = list(map(_stump, state["_stumps"]))
     return state

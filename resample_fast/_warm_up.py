@@ -8,7 +8,7 @@ from resample_fast._core.seeds import set_seeds
 from resample_fast._plan.plan import Plan
 from resample_fast._write.column_groups import ColumnGroup, gather_rows
 from resample_fast._write.columns import write_groups
-from resample_fast.ensemble import StumpBoostClassifier
+from resample_fast.ensemble import BalancedRandomForestClassifier, StumpBoostClassifier
 from resample_fast.extend import Dataset, interpolate, keep
 from resample_fast.over_sampling import ADASYN, SMOTE, SMOTEN, SMOTENC, BorderlineSMOTE
 from resample_fast.under_sampling import (
@@ -52,6 +52,7 @@ def warm_up() -> None:
     SMOTE(k_neighbors=_LONG_LIST, random_state=0).fit_resample(X, y)
     SMOTE(random_state=0).fit_resample(X.astype(np.float16), y)
     StumpBoostClassifier(n_estimators=1, random_state=0).fit(X, X[:, 0] > 50).predict(X)
+    BalancedRandomForestClassifier(1, random_state=0).fit(X, y).predict(X)
 
     # Without empty columns, these rows would be searched as dense ones.
     mostly_zeros = sparse.csr_matrix(np.pad(X, [(0, 0), (0, _EMPTY_COLUMNS)]))

@@ -14,9 +14,10 @@ from sklearn import get_config, pipeline
 from sklearn.base import clone
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_memory
+from sklearn.utils.validation import check_is_fitted, check_memory
 
 from resample_fast._core import routing  # noqa: F401
+from resample_fast._core.export import exported
 from resample_fast._core.params import BOOLEAN, NONE, check_params, has_methods, instance
 from resample_fast._core.saving import VersionedEstimator
 from resample_fast._core.types import Container, Estimator
@@ -64,7 +65,7 @@ def _skipping_samplers(method: str) -> Any:
 
     def is_available(self: "Pipeline") -> bool:
         # Otherwise a plain scikit-learn pipeline would take us for a transformer, and silently not resample.
-        if method == "transform" and hasattr(self.steps[-1][1], "fit_resample"):
+        if method == "transform" and hasattr(self.steps[-1][1], "fit_resample") and not self._is_slice:
             return hasattr(self.steps[-1][1], "transform")
         return bool(getattr(without_samplers(self.steps), method))
 
@@ -130,6 +131,7 @@ class Pipeline(VersionedEstimator, pipeline.Pipeline):
     """
 
     steps: list[tuple[str, Any]]
+    _is_slice = False  # one that was cut from a fitted pipeline, and has not been fitted since
     _parameter_rules = {
         "steps": instance("a list of (name, estimator) pairs", list, tuple),
         "transform_input": instance("a list of names", list, tuple) | NONE,
@@ -181,6 +183,29 @@ class Pipeline(VersionedEstimator, pipeline.Pipeline):
     ) -> tuple[Container, Container]:
         """Fit, and return X and y as they leave the last step."""
         return self._fit_steps("fit_resample", X, y, params)
+
+    def __getitem__(self, key: int | str | slice) -> Estimator:
+        found = super().__getitem__(key)
+        if isinstance(key, slice) and self.__sklearn_is_fitted__():
+            found._is_slice = True
+        return found
+
+    def to_sklearn(self) -> pipeline.Pipeline:
+        """The fitted pipeline as scikit-learn's own: a copy without the samplers, with the same predictions.
+
+        It runs where this package is not installed, and tools for ONNX, PMML and SHAP accept it.
+        """
+        check_is_fitted(self)
+
+        def kept(steps: Sequence[tuple[str, Estimator]]) -> Iterator[tuple[str, Estimator]]:
+            for name, step in steps:
+                if isinstance(step, pipeline.Pipeline) and _resamples(step):
+                    if inner := list(kept(step.steps)):
+                        yield name, pipeline.Pipeline(inner)
+                elif not (_is_skipped(step) or _resamples(step)):
+                    yield name, exported(step)
+
+        return pipeline.Pipeline(list(kept(self.steps)) or [("passthrough", "passthrough")])
 
     def set_output(self, *, transform: str | None = None) -> Self:
         """Set the container that each transformer returns. Samplers return the one they are given."""
@@ -321,6 +346,7 @@ class Pipeline(VersionedEstimator, pipeline.Pipeline):
         """
         self._check_steps(caller)
         self.steps = list(self.steps)
+        self.__dict__.pop("_is_slice", None)
         calls = self._route(caller, params)
         # As in scikit-learn, the very last step is fitted in place and never cached.
         n_cached = len(self) - 1 if memory is None else len(self)

@@ -14,8 +14,10 @@ from sklearn.exceptions import NotFittedError, UnsetMetadataPassedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import GridSearchCV
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import StandardScaler
 
+from resample_fast.ensemble import BalancedRandomForestClassifier
 from resample_fast.over_sampling import SMOTE, RandomOverSampler
 from resample_fast.pipeline import Pipeline, make_pipeline
 from resample_fast.under_sampling import RandomUnderSampler, TomekLinks
@@ -308,3 +310,23 @@ def test_our_samplers_work_in_imbalanced_learns_bagging():
         for sampler in samplers
     )
     assert_array_equal(ours.predict_proba(X + 0.3), theirs.predict_proba(X + 0.3))
+
+
+def test_a_slice_that_ends_in_a_sampler_transforms():
+    features, labels = overlapping(200)
+    model = make_pipeline(StandardScaler(), SMOTE(), LogisticRegression())
+    assert not hasattr(model[:-1], "transform")
+    head = model.fit(features, labels)[:-1]
+    np.testing.assert_array_equal(head.transform(features), model[0].transform(features))
+    assert not hasattr(head.fit(features, labels), "transform")
+
+
+def test_to_sklearn_drops_the_samplers_at_any_depth():
+    features, labels = overlapping(200)
+    inner, forest = make_pipeline(StandardScaler(), SMOTE()), BalancedRandomForestClassifier(3)
+    model = make_pipeline(inner, make_pipeline(SMOTE()), "passthrough", forest).fit(features, labels)
+    plain = pickle.dumps(model.to_sklearn())
+    assert b"resample_fast" not in plain and len(pickle.loads(plain)) == 2
+    np.testing.assert_array_equal(pickle.loads(plain).predict_proba(features), model.predict_proba(features))
+    with pytest.raises(TypeError, match="BalancedRandomForestClassifier within a OneVsRestClassifier"):
+        make_pipeline(OneVsRestClassifier(forest)).fit(features, labels).to_sklearn()

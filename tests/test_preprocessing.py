@@ -49,3 +49,13 @@ def test_levels_are_matched_by_value_and_new_ones_are_set_apart():
 def test_another_table_is_refused(columns, cause):
     with pytest.raises(ValueError, match=cause):
         TableEncoder().fit(pd.DataFrame({"a": [1], "b": [2]})).transform(pd.DataFrame(columns))
+
+
+@pytest.mark.parametrize("encoding", ["ordinal", "one-hot"])
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame])
+def test_to_sklearn(encoding, make):
+    table = make(
+        {"age": [1.5, None, 3.0, 4.0], "town": ["b", "a", None, "c"], "zip": [7, 3, 3, 9], "n": [1, 2, 3, 4]}
+    )
+    encoder = TableEncoder(encoding, categories=[1, 2]).fit(table[:3])
+    assert_array_equal(encoder.to_sklearn().transform(table), encoder.transform(table))

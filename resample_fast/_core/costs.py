@@ -45,6 +45,7 @@ COMPILE_SECONDS = {
     "search.sparse": 3.0,
     "search.distance": 0.7,
     "learn.stump": 0.4,
+    "learn.trees": 0.3,
     "learn.votes": 0.4,
     "write.columns": 0.4,
     "write.halves": 0.3,

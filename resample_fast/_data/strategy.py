@@ -119,17 +119,20 @@ def _sizes_for_ratio(ratio: float, labels: Labels, kind: str) -> dict[int, int]:
     if len(labels.classes) != 2:
         raise ValueError(
             f"'sampling_strategy' can be a float only when y is binary, and it has {len(labels.classes)} "
-            "classes: give a dict of class sizes."
+            "classes: use resample_fast.strategies.at_least or at_most, or a dict of class sizes."
         )
     few, many = sorted(labels.counts.tolist())
     if kind == OVER and (size := rounded_down(many * ratio)) > few:
         return {1 - labels.majority: size}
     if kind == UNDER and (size := rounded_down(few / ratio)) <= many:
         return {1 - labels.minority: size}
-    raise ValueError(
+    warnings.warn(
         f"sampling_strategy={ratio} asks for no more balance than the data has already "
-        f"({few} / {many} = {few / many:.4g}). Please increase the ratio."
+        f"({few} / {many} = {few / many:.4g}), so no row is added or removed.",
+        ResamplingWarning,
+        stacklevel=2,
     )
+    return {}
 
 
 def _checked(size: object, code: int, labels: Labels, kind: str) -> int:

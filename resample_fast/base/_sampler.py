@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import OneToOneFeatureMixin
 from sklearn.utils import Tags, TargetTags, check_array, get_tags
 
@@ -14,6 +15,7 @@ from resample_fast._core.params import Rule, check_params
 from resample_fast._core.saving import VersionedEstimator
 from resample_fast._core.tags import FrameInputTags, SamplerTags, TagsOfSampler
 from resample_fast._core.threads import thread_count
+from resample_fast._core.tracking import untracked
 from resample_fast._core.types import (
     Array,
     ClassSizes,
@@ -35,6 +37,8 @@ from resample_fast._data.targets import ClassTarget, Target, TargetKind, Writabl
 from resample_fast._plan.plan import Plan
 from resample_fast.provenance import Provenance, declared_rows
 
+SparseFormats: TypeAlias = bool | str | list[str] | None
+
 _SURELY_FITS = 1 << 28
 
 
@@ -49,9 +53,29 @@ class _SampleIndices:
 
 
 class SamplerMixin:
-    """Marks an estimator as a sampler: one with ``fit_resample(X, y)``."""
+    """Makes a sampler of an estimator that has ``_fit_resample(X, y)``. Most derive from `BaseSampler`.
+
+    Examples
+    --------
+    >>> from sklearn.base import BaseEstimator
+    >>> from resample_fast.base import SamplerMixin
+    >>> class FirstTwo(SamplerMixin, BaseEstimator):
+    ...     def _fit_resample(self, X, y):
+    ...         return X[:2], y[:2]
+    >>> FirstTwo().fit_resample([[0], [1], [2]], [0, 1, 1])
+    ([[0], [1]], [0, 1])
+    """
 
     _estimator_type = "sampler"
+
+    def fit(self, X: Container, y: Container, **params: object) -> Self:
+        """Check the input and work out ``sampling_strategy_``, without resampling."""
+        _Host(self).fit(X, y)
+        return self
+
+    def fit_resample(self, X: FeaturesT, y: TargetT, **params: object) -> tuple[FeaturesT, TargetT]:
+        """Check the input, and return what ``_fit_resample`` makes of it, in the same containers."""
+        return _Host(self).fit_resample(X, y, **params)
 
 
 class BaseSampler(SamplerMixin, OneToOneFeatureMixin, VersionedEstimator):
@@ -146,6 +170,9 @@ class BaseSampler(SamplerMixin, OneToOneFeatureMixin, VersionedEstimator):
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         data, target = self._read_pair(X, y)
         note_columns(self, data)
+        self.__dict__.pop(
+            "sample_indices_", None
+        )  # as a subclass, or a pickle of imbalanced-learn's, left it
         return data, target
 
     def _read_pair(self, X: Container, y: Container) -> tuple[Data, WritableTarget]:
@@ -209,7 +236,8 @@ class BaseSampler(SamplerMixin, OneToOneFeatureMixin, VersionedEstimator):
         if self._sampling_type == OVER and rows.in_memory:
             _check_room(rows.n_rows + sum(sizes.values()), rows.row_bytes)
         self._validate_estimator()
-        plan = self._plan(rows, target, sizes)
+        with untracked():
+            plan = self._plan(rows, target, sizes)
         self.provenance_ = Provenance(plan, rows.n_rows)
         return plan
 
@@ -252,9 +280,14 @@ class BaseSampler(SamplerMixin, OneToOneFeatureMixin, VersionedEstimator):
         space = self._feature_space(data)
         return self._write(data, space, target, self._fit_plan(self._rows(data, space), target, sizes))
 
-    def _check_X_y(self, X: Container, y: Container) -> tuple[Container, Array, bool]:
+    def _check_X_y(
+        self, X: Container, y: Container, accept_sparse: SparseFormats = None
+    ) -> tuple[Container, Array, bool]:
         """What a subclass's ``_fit_resample`` gets, and whether y was one-hot."""
         target = self._read_target(y)
+        if accept_sparse is not None and sparse.issparse(X):
+            X = check_array(X, accept_sparse, estimator=self)
+            return X, target.values(), target.is_one_hot
         return self._checked_values(X, read(X)), target.values(), target.is_one_hot
 
     def _plans(self) -> bool:
@@ -283,7 +316,6 @@ class BaseSampler(SamplerMixin, OneToOneFeatureMixin, VersionedEstimator):
         else:
             values, y = self._checked_values(X, data), target.values()
             self._resolve(target.labels)
-        self.__dict__.pop("sample_indices_", None)
         self.provenance_ = None
         X_out, y_out, *extra = self._fit_resample(values, y, **params)
         # If the subclass called one of our samplers, keep its indices, but not its provenance: the subclass
@@ -308,6 +340,25 @@ class BaseSampler(SamplerMixin, OneToOneFeatureMixin, VersionedEstimator):
             ),
             sampler_tags=SamplerTags(self._has_sample_indices),
         )
+
+
+class _Host(BaseSampler):
+    """Lends `BaseSampler`'s flow to a class that has only the mixin."""
+
+    def __init__(self, guest: Estimator) -> None:
+        super().__init__(getattr(guest, "sampling_strategy", "auto"))
+        self.guest, self._sampling_type = guest, getattr(guest, "_sampling_type", "bypass")
+
+    def _check_X_y(
+        self, X: Container, y: Container, accept_sparse: SparseFormats = None
+    ) -> tuple[Container, Array, bool]:
+        checked = getattr(self.guest, "_check_X_y", super()._check_X_y)(X, y)
+        self._resolve(read_labels(checked[1]))
+        vars(self.guest).update({name: value for name, value in vars(self).items() if name.endswith("_")})
+        return checked
+
+    def _fit_resample(self, X: Container, y: Container, **params: object) -> tuple[Container, ...]:
+        return self.guest._fit_resample(X, y, **params)
 
 
 def _is_ambiguous_vector(data: Data) -> bool:

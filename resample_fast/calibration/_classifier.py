@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from resample_fast._core.params import N_JOBS, check_params, has_methods, one_of
 from resample_fast._core.saving import VersionedEstimator
+from resample_fast._core.tracking import untracked
 from resample_fast._core.types import Array, Container, Estimator
 from resample_fast._data.take import take_rows
 from resample_fast.calibration._priors import correct_probabilities
@@ -92,6 +93,7 @@ class PriorCorrectedClassifier(ClassifierMixin, MetaEstimatorMixin, VersionedEst
         self.cv = cv
         self.n_jobs = n_jobs
 
+    @untracked()
     def fit(self, X: Container, y: Container, *, groups: ArrayLike | None = None, **params: object) -> Self:
         """Fit the model, and its correction.
 

@@ -85,7 +85,13 @@ def _add_resample(command: argparse.ArgumentParser) -> None:
     )
     methods = f"{', '.join(METHODS)}, or your own as module:Class (default: smote)"
     add("--method", type=_method, default="smote", metavar="NAME", help=methods)
-    add("--strategy", type=_value, help="a ratio such as 0.5, a name such as minority, or \"{'yes': 900}\"")
+    either = command.add_mutually_exclusive_group().add_argument
+    size = "rows, or a share of the largest class's, such as 0.1"
+    either("--at-least", type=_value, metavar="SIZE", help=f"grow smaller classes to so many {size}")
+    either("--at-most", type=_value, metavar="SIZE", help=f"shrink larger classes to so many {size}")
+    either(
+        "--strategy", type=_value, help="a ratio such as 0.5, a name such as minority, or \"{'yes': 900}\""
+    )
     add("--param", type=_parameter, action="append", default=[], metavar="NAME=VALUE", help="of the method")
     add("--numeric", **_COLUMNS, help="columns that are quantities, though they look like codes or ids")
     add("--no-scale", dest="scale", action="store_false", help="compare numbers in their own units")

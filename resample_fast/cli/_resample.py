@@ -5,6 +5,7 @@ from argparse import Namespace
 from resample_fast.batch import resample_file
 from resample_fast.cli._methods import make_sampler
 from resample_fast.cli._parser import CSV_OPTIONS
+from resample_fast.strategies import at_least, at_most
 
 _SAME_NAMES = (
     *("source", "destination", "target", "categorical", "passthrough", "numeric", "scale", "memory_limit"),
@@ -14,7 +15,9 @@ _SAME_NAMES = (
 
 
 def run(options: Namespace) -> None:
-    flags = {"sampling_strategy": options.strategy, "metric": options.metric, "search": options.search}
+    limits = ((at_least, options.at_least), (at_most, options.at_most))
+    strategy = next((limit(size) for limit, size in limits if size is not None), options.strategy)
+    flags = {"sampling_strategy": strategy, "metric": options.metric, "search": options.search}
     parameters = dict(options.param) | {name: value for name, value in flags.items() if value is not None}
     seed = parameters.get("random_state", options.seed)
     sampler = make_sampler(options.method, parameters, seed)

@@ -5,6 +5,7 @@ from resample_fast.ensemble._bagging import BalancedBaggingClassifier, EasyEnsem
 from resample_fast.ensemble._cascade import BalanceCascadeClassifier
 from resample_fast.ensemble._forest import BalancedRandomForestClassifier
 from resample_fast.ensemble._rusboost import RUSBoostClassifier
+from resample_fast.ensemble._self_paced import SelfPacedEnsembleClassifier
 from resample_fast.ensemble._stump_boost import StumpBoostClassifier
 from resample_fast.ensemble._subsets import BalanceCascade, EasyEnsemble
 
@@ -16,6 +17,7 @@ __all__ = [
     "EasyEnsemble",
     "EasyEnsembleClassifier",
     "RUSBoostClassifier",
+    "SelfPacedEnsembleClassifier",
     "StrategyOfLabels",
     "StumpBoostClassifier",
 ]

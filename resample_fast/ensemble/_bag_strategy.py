@@ -6,7 +6,7 @@ from typing import Any
 
 from resample_fast._core.types import Array, Estimator, SamplingStrategy
 from resample_fast._data.labels import Labels
-from resample_fast._data.strategy import OVER, RULES, UNDER, codes_of, resolve
+from resample_fast._data.strategy import OVER, RULES, UNDER, SizeLimit, codes_of, resolve
 
 
 def samplers_within(sampler: Estimator) -> list[Any]:
@@ -45,7 +45,11 @@ def _by_position(strategy: SamplingStrategy, classes: Array) -> Any:
         return dict(zip(codes_of(strategy, classes), strategy.values(), strict=True))
     if isinstance(strategy, list | tuple):
         return codes_of(strategy, classes)
-    return StrategyOfLabels(strategy, classes) if callable(strategy) else strategy
+    return (
+        StrategyOfLabels(strategy, classes)
+        if callable(strategy) and not isinstance(strategy, SizeLimit)
+        else strategy
+    )
 
 
 class StrategyOfLabels:

@@ -8,9 +8,12 @@ from scipy.special import expit
 from sklearn.base import ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
 
 from resample_fast._core.saving import VersionedEstimator
+from resample_fast._core.tracking import untracked
 from resample_fast._core.types import Array, Container, Estimator, RandomStateLike
+from resample_fast.ensemble._export import as_boosting
 from resample_fast.ensemble._members import ENSEMBLE_RULES
 from resample_fast.ensemble._rounds import cascade, class_score, require_two_classes
 from resample_fast.ensemble._stump_boost import accelerated
@@ -53,6 +56,8 @@ class BalanceCascadeClassifier(ClassifierMixin, MetaEstimatorMixin, VersionedEst
         The majority rows that remained at the start of each round.
     estimator_ : classifier
         The unfitted learner.
+    encoder_ : transformer or None
+        What turns a frame into the input of the members, if they need that.
     classes_, n_classes_, n_features_in_, feature_names_in_
         As in scikit-learn's classifiers.
 
@@ -78,6 +83,7 @@ class BalanceCascadeClassifier(ClassifierMixin, MetaEstimatorMixin, VersionedEst
         self.estimator = estimator
         self.random_state = random_state
 
+    @untracked()
     def fit(self, X: Container, y: Container, sample_weight: ArrayLike | None = None) -> Self:
         """Run the rounds.
 
@@ -94,7 +100,7 @@ class BalanceCascadeClassifier(ClassifierMixin, MetaEstimatorMixin, VersionedEst
         -------
         self
         """
-        data = read_training(self, X, y, sample_weight, keep_frame=True)
+        data = read_training(self, X, y, sample_weight, member=accelerated(self.estimator))
         require_two_classes(data)
         self.estimator_ = clone(accelerated(self.estimator))
         if data.weights is not None:
@@ -126,6 +132,19 @@ class BalanceCascadeClassifier(ClassifierMixin, MetaEstimatorMixin, VersionedEst
         """The class of each row of X."""
         is_second = self.decision_function(X) > 0
         return self.classes_[is_second.astype(np.intp)]
+
+    def to_sklearn(self) -> Estimator:
+        """The fitted model as scikit-learn's ``AdaBoostClassifier``, with the same predictions."""
+        check_is_fitted(self)
+        if not all(isinstance(learner, AdaBoostClassifier) for learner in self.estimators_):
+            raise TypeError("scikit-learn has no equivalent of a cascade, unless its learners are AdaBoost.")
+        rounds = [
+            found
+            for one in self.estimators_
+            for found in zip(one.estimators_, one.estimator_weights_, one.estimator_errors_, strict=False)
+        ]
+        members, weights, errors = zip(*rounds, strict=True)
+        return as_boosting(self, members, np.array(weights), np.array(errors))
 
     def __sklearn_tags__(self) -> Tags:
         tags = adopt_input_tags(super().__sklearn_tags__(), accelerated(self.estimator))

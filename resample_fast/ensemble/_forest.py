@@ -12,11 +12,21 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import Tags
 from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.validation import check_is_fitted
 
+from resample_fast._core.export import fitted_like
 from resample_fast._core.params import BOOLEAN, CALLABLE, MAPPING, NONE, integer, number, one_of
 from resample_fast._core.saving import VersionedEstimator
 from resample_fast._core.seeds import generator_for
-from resample_fast._core.types import Array, Container, RandomStateLike, SamplingStrategy
+from resample_fast._core.tracking import untracked
+from resample_fast._core.types import (
+    Array,
+    Container,
+    Estimator,
+    RandomStateLike,
+    SamplingStrategy,
+    SparseMatrix,
+)
 from resample_fast.ensemble._draws import (
     class_sizes,
     member_pipelines,
@@ -24,6 +34,8 @@ from resample_fast.ensemble._draws import (
     seeded_sampler,
     under_sample,
 )
+from resample_fast.ensemble._export import as_forest
+from resample_fast.ensemble._leaves import mean_probabilities
 from resample_fast.ensemble._members import (
     ENSEMBLE_RULES,
     FRACTION,
@@ -35,8 +47,8 @@ from resample_fast.ensemble._members import (
     new_seeds,
 )
 from resample_fast.ensemble._out_of_bag import prepare_out_of_bag, score_out_of_bag
-from resample_fast.ensemble._training import Training, read_training
-from resample_fast.ensemble._trees import grow
+from resample_fast.ensemble._training import Training, read_rows_to_predict, read_training
+from resample_fast.ensemble._trees import grow, walkable
 from resample_fast.pipeline import Pipeline
 from resample_fast.under_sampling import RandomUnderSampler
 
@@ -88,6 +100,8 @@ class BalancedRandomForestClassifier(VersionedEstimator, RandomForestClassifier)
         Each tree's sampler, with its draw in ``sample_indices_``.
     estimator_, base_sampler_
         The unfitted tree and sampler.
+    encoder_ : transformer or None
+        What turns a frame into the input of the members, if they need that.
     classes_, n_classes_, n_outputs_, n_features_in_, feature_names_in_, feature_importances_
         As in :class:`~sklearn.ensemble.RandomForestClassifier`.
     oob_score_ : float
@@ -177,13 +191,14 @@ class BalancedRandomForestClassifier(VersionedEstimator, RandomForestClassifier)
         self.sampling_strategy = sampling_strategy
         self.replacement = replacement
 
+    @untracked()
     def fit(self, X: Container, y: Container, sample_weight: ArrayLike | None = None) -> Self:
         """Grow the trees.
 
         Parameters
         ----------
-        X : array-like or sparse matrix of shape (n_samples, n_features)
-            The features. Dense ones may hold NaN.
+        X : array-like, data frame or sparse matrix of shape (n_samples, n_features)
+            The features. Dense ones may hold NaN, and a frame may hold categories, text and dates.
         y : array-like of shape (n_samples,)
             The labels.
         sample_weight : array-like of shape (n_samples,), default=None
@@ -194,14 +209,15 @@ class BalancedRandomForestClassifier(VersionedEstimator, RandomForestClassifier)
         -------
         self
         """
-        data = read_training(self, X, y, sample_weight, dtype="numeric", finite=issparse(X) or "allow-nan")
+        finite, tree = issparse(X) or "allow-nan", DecisionTreeClassifier()
+        data = read_training(self, X, y, sample_weight, dtype="numeric", finite=finite, member=tree)
         labels = data.labels
         sizes = class_sizes(self.sampling_strategy, labels)
         prepare_out_of_bag(self)
         seeds = new_seeds(self, labels, per_member=2)
         data = data._replace(weights=self._with_class_weight(data))
         self.classes_, self.n_classes_, self.n_outputs_ = labels.classes, len(labels.classes), 1
-        self.estimator_ = DecisionTreeClassifier()
+        self.estimator_ = tree
         self.base_sampler_ = RandomUnderSampler(
             sampling_strategy=self.sampling_strategy, replacement=self.replacement
         )
@@ -250,6 +266,38 @@ class BalancedRandomForestClassifier(VersionedEstimator, RandomForestClassifier)
         if weights is None:
             return generator.randint(0, drawn, size)
         return generator.choice(drawn, size, p=weights / weights.sum())
+
+    def predict_proba(self, X: Container) -> Array:
+        """The trees' mean probability of each class."""
+        rows = read_rows_to_predict(self, X)
+        if (ready := walkable(rows)) is None or self.monotonic_cst is not None:
+            return self._over_arrays().predict_proba(rows)  # which converts such rows, or says why not
+        return mean_probabilities(self, self.estimators_, ready)
+
+    def apply(self, X: Container) -> Array:
+        """The leaf that each row reaches in each tree."""
+        rows = read_rows_to_predict(self, X)
+        return self._over_arrays().apply(rows)
+
+    def decision_path(self, X: Container) -> tuple[SparseMatrix, Array]:
+        """The nodes that each row passes, and where each tree's nodes start."""
+        rows = read_rows_to_predict(self, X)
+        return self._over_arrays().decision_path(rows)
+
+    def _over_arrays(self) -> RandomForestClassifier:
+        """scikit-learn's forest of the same trees, for rows whose names are checked and encoded already."""
+        forest = RandomForestClassifier(
+            len(self.estimators_), n_jobs=self.n_jobs, monotonic_cst=self.monotonic_cst
+        )
+        vars(fitted_like(forest, self, estimators_=self.estimators_, n_outputs_=1)).pop(
+            "feature_names_in_", None
+        )
+        return forest
+
+    def to_sklearn(self) -> Estimator:
+        """The fitted model as scikit-learn's ``RandomForestClassifier``, with the same predictions."""
+        check_is_fitted(self)
+        return as_forest(self, {name: getattr(self, name) for name in _TREE_PARAMETERS})
 
     @property
     def pipelines_(self) -> list[Pipeline]:

@@ -13,6 +13,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from resample_fast._core.params import BOOLEAN, N_JOBS, NONE, RANDOM_STATE, has_methods, integer, number
 from resample_fast._core.seeds import SEED_LIMIT
 from resample_fast._core.threads import run_tasks, thread_count
+from resample_fast._core.tracking import untracked
 from resample_fast._core.types import Array, Estimator, Table
 from resample_fast._data.labels import Labels
 from resample_fast._data.strategy import RULES, UNDER
@@ -36,6 +37,7 @@ def count_of(amount: float, total: int) -> int:
     return int(amount) if isinstance(amount, Integral) else max(1, int(amount * total))
 
 
+@untracked()
 def fit_classifier(classifier: Estimator, X: Table, y: Array, weights: Array | None) -> Estimator:
     if is_plain_tree(classifier):
         return grow(classifier, X, y, weights)

@@ -12,10 +12,13 @@ from sklearn.ensemble import AdaBoostClassifier
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import check_random_state
 from sklearn.utils.metadata_routing import MetadataRouter
+from sklearn.utils.validation import check_is_fitted
 
 from resample_fast._core.params import number, one_of
 from resample_fast._core.saving import VersionedEstimator
 from resample_fast._core.seeds import next_seed, seeded_clone
+from resample_fast._core.threads import thread_count
+from resample_fast._core.tracking import untracked
 from resample_fast._core.types import Array, Container, Estimator, RandomStateLike, SamplingStrategy
 from resample_fast.ensemble._draws import (
     class_sizes,
@@ -24,6 +27,8 @@ from resample_fast.ensemble._draws import (
     seeded_sampler,
     under_sample,
 )
+from resample_fast.ensemble._export import as_boosting
+from resample_fast.ensemble._leaves import Leaves
 from resample_fast.ensemble._members import ENSEMBLE_RULES, fit_classifier
 from resample_fast.ensemble._samme import boost
 from resample_fast.ensemble._training import (
@@ -32,7 +37,7 @@ from resample_fast.ensemble._training import (
     require_weight_support,
     take_from,
 )
-from resample_fast.ensemble._trees import is_plain_tree, predict_codes, tree_ready
+from resample_fast.ensemble._trees import are_plain_trees, walkable
 from resample_fast.pipeline import Pipeline
 from resample_fast.under_sampling import RandomUnderSampler
 
@@ -73,6 +78,8 @@ class RUSBoostClassifier(VersionedEstimator, AdaBoostClassifier):
         The unfitted classifier and sampler.
     estimator_weights_, estimator_errors_, feature_importances_
         As in :class:`~sklearn.ensemble.AdaBoostClassifier`.
+    encoder_ : transformer or None
+        What turns a frame into the input of the members, if they need that.
     classes_, n_classes_, n_features_in_, feature_names_in_
         As in :class:`~sklearn.ensemble.AdaBoostClassifier`.
 
@@ -109,6 +116,7 @@ class RUSBoostClassifier(VersionedEstimator, AdaBoostClassifier):
         self.sampling_strategy = sampling_strategy
         self.replacement = replacement
 
+    @untracked()
     def fit(self, X: Container, y: Container, sample_weight: ArrayLike | None = None) -> Self:
         """Boost.
 
@@ -125,7 +133,8 @@ class RUSBoostClassifier(VersionedEstimator, AdaBoostClassifier):
         -------
         self
         """
-        data = read_training(self, X, y, sample_weight, finite=True, keep_frame=True)
+        member = DecisionTreeClassifier(max_depth=1) if self.estimator is None else self.estimator
+        data = read_training(self, X, y, sample_weight, finite=True, member=member)
         if self.algorithm != "deprecated":
             message = (
                 "The `algorithm` parameter is deprecated in 0.12 and will be removed: SAMME always applies."
@@ -133,15 +142,13 @@ class RUSBoostClassifier(VersionedEstimator, AdaBoostClassifier):
             warnings.warn(message, FutureWarning, stacklevel=2)
         labels, generator = data.labels, check_random_state(self.random_state)
         sizes = class_sizes(self.sampling_strategy, labels)
-        self.estimator_ = (
-            DecisionTreeClassifier(max_depth=1) if self.estimator is None else clone(self.estimator)
-        )
+        self.estimator_ = clone(member)
         require_weight_support(self.estimator_, "boosting needs an estimator that does")
         self.base_sampler_ = RandomUnderSampler(
             sampling_strategy=self.sampling_strategy, replacement=self.replacement
         )
         self.classes_, self.n_classes_ = labels.classes, len(labels.classes)
-        ready = tree_ready(data.X) if is_plain_tree(self.estimator_) else None
+        ready = walkable(data.X) if are_plain_trees([self.estimator_]) else None
 
         def train(weights: Array) -> tuple[tuple[Any, RandomUnderSampler], Array]:
             classifier = seeded_clone(self.estimator_, generator)
@@ -149,7 +156,8 @@ class RUSBoostClassifier(VersionedEstimator, AdaBoostClassifier):
             rows = under_sample(sampler, labels, sizes, self.n_features_in_)
             fit_classifier(classifier, take_from(data.X, rows), data.labels_of(rows), weights[rows])
             if ready is not None:
-                return (classifier, sampler), predict_codes(classifier, ready) != labels.codes
+                codes = Leaves([classifier], [_leaf_codes(classifier)[:, None].astype(float)])
+                return (classifier, sampler), codes.total(ready, thread_count(None))[:, 0] != labels.codes
             return (classifier, sampler), classifier.predict(data.X) != labels.values()
 
         weights = np.ones(data.X.shape[0]) if data.weights is None else data.weights
@@ -164,13 +172,32 @@ class RUSBoostClassifier(VersionedEstimator, AdaBoostClassifier):
         votes = np.zeros((X.shape[0], self.n_classes_))
         totals = np.cumsum(self.estimator_weights_)
         for member, weight, total in zip(self.estimators_, self.estimator_weights_, totals, strict=False):
-            is_chosen = member.predict(X)[:, None] == self.classes_
-            votes += np.where(is_chosen, weight, -weight / (self.n_classes_ - 1))
-            yield (votes[:, 1] - votes[:, 0] if self.n_classes_ == 2 else votes) / total
+            votes += self._votes(member.predict(X)[:, None] == self.classes_, weight)
+            yield self._decision(votes, total)
 
     def decision_function(self, X: Container) -> Array:
         """The rounds' weighted vote: one value a row for two classes, else one for each class."""
-        return deque(self.staged_decision_function(X), maxlen=1).pop()
+        ready = walkable(read_rows_to_predict(self, X, finite=True))
+        if ready is None or not are_plain_trees(self.estimators_):
+            return deque(self.staged_decision_function(X), maxlen=1).pop()
+        weights, codes = self.estimator_weights_[: len(self.estimators_)], np.arange(self.n_classes_)
+        by_leaf = [
+            self._votes(_leaf_codes(tree)[:, None] == codes, weight)
+            for tree, weight in zip(self.estimators_, weights, strict=True)
+        ]
+        votes = Leaves(self.estimators_, by_leaf).total(ready, thread_count(None))
+        return self._decision(votes, np.cumsum(weights)[-1])
+
+    def _votes(self, is_chosen: Array, weight: float) -> Array:
+        return np.where(is_chosen, weight, -weight / (self.n_classes_ - 1))
+
+    def _decision(self, votes: Array, total: float) -> Array:
+        return (votes[:, 1] - votes[:, 0] if self.n_classes_ == 2 else votes) / total
+
+    def to_sklearn(self) -> Estimator:
+        """The fitted model as scikit-learn's ``AdaBoostClassifier``, with the same predictions."""
+        check_is_fitted(self)
+        return as_boosting(self, self.estimators_, self.estimator_weights_, self.estimator_errors_)
 
     @property
     def pipelines_(self) -> list[Pipeline]:
@@ -180,6 +207,11 @@ class RUSBoostClassifier(VersionedEstimator, AdaBoostClassifier):
     def get_metadata_routing(self) -> MetadataRouter:
         """The ensemble's own request: it takes ``sample_weight`` and routes nothing else."""
         return BaseEstimator.get_metadata_routing(self)
+
+
+def _leaf_codes(tree: DecisionTreeClassifier) -> Array:
+    """The class that each node predicts, by its position."""
+    return tree.tree_.value[:, 0].argmax(axis=1)
 
 
 def _reweigh(weights: Array, wrong: Array, estimator_weight: float) -> Array:

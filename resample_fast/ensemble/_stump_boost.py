@@ -15,7 +15,9 @@ from resample_fast._core.compiling import kernel_pays, numpy_seconds
 from resample_fast._core.params import RANDOM_STATE, integer, number
 from resample_fast._core.saving import VersionedEstimator
 from resample_fast._core.seeds import next_seed
+from resample_fast._core.tracking import untracked
 from resample_fast._core.types import Array, Container, Estimator, RandomStateLike
+from resample_fast.ensemble._export import as_boosting
 from resample_fast.ensemble._samme import boost
 from resample_fast.ensemble._training import read_training
 from resample_fast.ensemble._trees import grow, tree_ready
@@ -98,6 +100,7 @@ def _blank_stump(seed: int | None) -> DecisionTreeClassifier:
     return DecisionTreeClassifier(max_depth=1, random_state=seed)
 
 
+@untracked()
 def _as_tree(stump: Stump, classes: Array, n_features: int) -> DecisionTreeClassifier:
     """Fit a tree on one row for each side and class, which leaves it only the stump's cut."""
     cut = stump["origin"]
@@ -170,6 +173,7 @@ class StumpBoostClassifier(VersionedEstimator, AdaBoostClassifier):
         """scikit-learn's own boosting sorts every column in every round, and takes a millisecond to start."""
         return kernel_pays("learn.stump", self.n_estimators * numpy_seconds(10**6 + 100 * values))
 
+    @untracked()
     def _boost_stumps(self, search: StumpSearch, weights: Array) -> None:
         generator = check_random_state(self.random_state)
 
@@ -184,6 +188,11 @@ class StumpBoostClassifier(VersionedEstimator, AdaBoostClassifier):
     def estimators_(self) -> list[DecisionTreeClassifier]:
         """The stumps as scikit-learn trees, built when first asked for: prediction does not need them."""
         return [_as_tree(stump, self.classes_, self.n_features_in_) for stump in self._stumps]
+
+    def to_sklearn(self) -> Estimator:
+        """The fitted model as scikit-learn's ``AdaBoostClassifier``, with the same predictions."""
+        check_is_fitted(self)
+        return as_boosting(self, self.estimators_, self.estimator_weights_, self.estimator_errors_)
 
     def decision_function(self, X: Container) -> Array:
         """The stumps' weighted vote: one value a row for two classes, else one for each class."""

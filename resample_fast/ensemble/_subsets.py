@@ -15,10 +15,11 @@ from resample_fast._core.seeds import generator_for, next_seed
 from resample_fast._core.types import Array, Container, Estimator, RandomStateLike
 from resample_fast._data.labels import Labels
 from resample_fast._data.strategy import UNDER, resolve, warn_of_tiny_class
+from resample_fast.ensemble._encoding import encoder_for
 from resample_fast.ensemble._members import CLASSIFIER
 from resample_fast.ensemble._rounds import cascade, require_two_classes
 from resample_fast.ensemble._stump_boost import accelerated
-from resample_fast.ensemble._training import Training, read_training
+from resample_fast.ensemble._training import Training, is_frame, read_training
 from resample_fast.under_sampling._random import draw_rows
 
 
@@ -203,5 +204,8 @@ class BalanceCascade(BaseSubsetSampler):
         require_two_classes(data)
         counts = data.labels.counts
         count = self.n_max_subset or 1 + ceil(log2(counts.max() / counts.min()))
-        rounds = cascade(data, accelerated(self.estimator), count, check_random_state(self.random_state))
+        learner = accelerated(self.estimator)
+        if is_frame(data.X) and (encoder := encoder_for(learner, data.X)) is not None:
+            data = data._replace(X=encoder.fit_transform(data.X))
+        rounds = cascade(data, learner, count, check_random_state(self.random_state))
         return (each.rows for each in rounds)

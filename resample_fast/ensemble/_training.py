@@ -11,15 +11,14 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validat
 
 from resample_fast._core.params import check_params
 from resample_fast._core.types import Array, Container, Estimator, Table
-from resample_fast._data.columns import Kind
-from resample_fast._data.containers import read
 from resample_fast._data.labels import Labels
 from resample_fast._data.take import take_rows
 from resample_fast._data.targets import read_labels
+from resample_fast.ensemble._encoding import encoder_for, is_tree_model
 
 
 class Training(NamedTuple):
-    X: Table  # an array or a CSR matrix in the caller's dtype, or the caller's own frame
+    X: Table  # an array or a CSR matrix in the caller's dtype, or a frame
     labels: Labels
     weights: Array | None
 
@@ -35,13 +34,6 @@ class Training(NamedTuple):
 
 def is_frame(X: Container) -> bool:
     return nw.dependencies.is_into_dataframe(X)
-
-
-def _has_more_than_numbers(X: Container) -> bool:
-    """Whether X is a frame that would lose its meaning as an array, as a category of integers does."""
-    if not is_frame(X) or all(getattr(dtype, "kind", "O") in "biuf" for dtype in getattr(X, "dtypes", "O")):
-        return False
-    return any(column.kind not in (Kind.NUMBER, Kind.BOOL) for column in read(X).columns())
 
 
 def take_from(X: Table, rows: Array) -> Table:
@@ -69,17 +61,29 @@ def read_training(
     *,
     dtype: DTypeLike | None = None,
     finite: bool | str = False,
+    member: Estimator | None = None,
     keep_frame: bool = False,
 ) -> Training:
     """Check the ensemble's parameters and its input. By default the members judge X's values.
 
-    With ``keep_frame``, a frame of more than numbers stays as it is, and `read_rows_to_predict` follows suit.
+    A frame is given the form that suits ``member``, and `read_rows_to_predict` follows suit. With
+    ``keep_frame``, it stays as it is.
     """
     check_params(ensemble)
-    if keep_frame:
-        ensemble._members_take_frames = _has_more_than_numbers(X)
-    if keep_frame and ensemble._members_take_frames:
+    encoder = None
+    if member is not None and is_frame(X) and not keep_frame:
+        is_warm = getattr(ensemble, "warm_start", False) and hasattr(ensemble, "estimators_")
+        # Members that are kept know the levels by their old numbers.
+        encoder = (
+            getattr(ensemble, "encoder_", None) if is_warm else encoder_for(member, X, finite is not True)
+        )
+        keep_frame = not is_tree_model(member)
+    if member is not None:
+        ensemble._members_take_frames, ensemble.encoder_ = keep_frame and is_frame(X), encoder
+    if encoder is not None or (keep_frame and is_frame(X)):
         validate_data(ensemble, X, y, skip_check_array=True)
+        if encoder is not None:
+            X = encoder.transform(X) if is_warm else encoder.fit_transform(X)
         y = column_or_1d(y, warn=True)
         check_consistent_length(X, y)
     else:
@@ -93,7 +97,9 @@ def read_training(
 def read_rows_to_predict(ensemble: Estimator, X: Container, finite: bool = False) -> Table:
     """X in the form that the members were fitted on."""
     check_is_fitted(ensemble)
-    if ensemble._members_take_frames and is_frame(X):
+    if (encoder := getattr(ensemble, "encoder_", None)) is not None:
+        return encoder.transform(validate_data(ensemble, X, reset=False, skip_check_array=True))
+    if getattr(ensemble, "_members_take_frames", False) and is_frame(X):
         return validate_data(ensemble, X, reset=False, skip_check_array=True)
     return validate_data(ensemble, X, accept_sparse="csr", dtype=None, ensure_all_finite=finite, reset=False)
 
@@ -121,6 +127,8 @@ def require_weight_support(classifier: Estimator, remedy: str) -> None:
 
 def adopt_input_tags(tags: Tags, classifier: Estimator) -> Tags:
     """An ensemble takes the input that its classifier takes."""
+    if not hasattr(classifier, "__sklearn_tags__"):
+        return tags
     accepted = get_tags(classifier).input_tags
     tags.input_tags.sparse, tags.input_tags.allow_nan = accepted.sparse, accepted.allow_nan
     return tags

@@ -15,7 +15,7 @@ from sklearn.utils.validation import has_fit_parameter
 from resample_fast._core.params import has_methods
 from resample_fast._core.types import Array, Estimator, Label, Table
 from resample_fast.combine import SMOTEENN, SMOTETomek
-from resample_fast.ensemble import BalanceCascade, EasyEnsemble
+from resample_fast.ensemble import BalanceCascade, EasyEnsemble, SelfPacedEnsembleClassifier
 from resample_fast.evaluation._models import BalancedWeightsClassifier, SubsetsClassifier, last_step
 from resample_fast.over_sampling import ADASYN, SMOTE, BorderlineSMOTE, RandomOverSampler
 from resample_fast.pipeline import Pipeline
@@ -88,6 +88,7 @@ def _defaults(y: Array, model: Estimator, seed: int) -> dict[str, Estimator]:
         "NearMiss-3": NearMiss(version=3),
         "SMOTE+ENN": SMOTEENN(random_state=seed),
         "SMOTE+Tomek": SMOTETomek(random_state=seed),
+        "Self-paced ensemble of trees": SelfPacedEnsembleClassifier(random_state=seed),
     }
 
 

@@ -16,6 +16,7 @@ from resample_fast._core.params import (
     instance,
     integer,
 )
+from resample_fast._core.tracking import untracked
 from resample_fast._core.types import Array, Container, Estimator, Label, RandomStateLike, Table
 from resample_fast._data.containers import read
 from resample_fast._data.targets import read_labels
@@ -91,6 +92,7 @@ def _folds_in_words(cv: Folds, count: int, n_repeats: int, groups: Array | None)
     return f"{count} {f'folds of {type(cv).__name__}' if hasattr(cv, 'split') else 'given folds'}{whole}"
 
 
+@untracked()
 def compare_samplers(
     X: Container,
     y: Container,

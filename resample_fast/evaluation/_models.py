@@ -11,6 +11,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import check_is_fitted
 
 from resample_fast._core.saving import VersionedEstimator
+from resample_fast._core.tracking import untracked
 from resample_fast._core.types import Array, Container, Estimator, Label, Table
 from resample_fast._data.take import take_rows
 from resample_fast.ensemble import BalanceCascade
@@ -83,6 +84,7 @@ class SubsetsClassifier(_MeanOfMembers):
         self.estimator = estimator
         self.pos_label = pos_label
 
+    @untracked()
     def fit(self, X: Table, y: Container) -> Self:
         """Draw the subsets, and fit on each."""
         labels, sampler = np.asarray(y), clone(self.sampler, safe=False)

@@ -5,6 +5,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from importlib.util import find_spec
 from typing import Literal
 
 import numpy as np
@@ -26,6 +27,7 @@ from resample_fast._core.types import (
     NeighborsLike,
     RandomStateLike,
     SamplingStrategy,
+    Table,
 )
 from resample_fast._data.checks import checked_numbers
 from resample_fast._data.columns import Column, Kind
@@ -63,8 +65,20 @@ class CategoricalSMOTE(SMOTE):
         if not hasattr(self, "_levels"):
             raise AttributeError("categorical_encoder_ exists once the sampler itself has read a table.")
         longest = max(map(len, self._levels))
-        return self._default_encoder().fit(
-            np.stack([np.resize(v.astype(object), longest) for v in self._levels], 1)
+        examples = [np.resize(levels.astype(object), longest) for levels in self._levels]
+        return self._default_encoder().fit(self._for_encoder(examples))
+
+    def _for_encoder(self, columns: list[Array]) -> Table:
+        """With their names, if they have any, since the encoder reports them and may choose by them."""
+        names = getattr(self, "feature_names_in_", None)
+        if names is None or find_spec("pandas") is None:
+            return np.stack(columns, 1)
+        import pandas as pd
+
+        return pd.DataFrame(
+            np.stack(columns, 1),
+            columns=names[getattr(self, "categorical_features_", slice(None))],
+            dtype=object,
         )
 
     def _encode(self, columns: Sequence[Column], space: FeatureSpace) -> tuple[FeatureSpace, int | None]:
@@ -81,7 +95,7 @@ class CategoricalSMOTE(SMOTE):
             return replace(space, code_dtype=common_dtype(column.dtype for column in codes)), None
         self.categorical_encoder_ = encoder = clone(self.categorical_encoder)
         levels = [named.astype(object) for named in self._levels]
-        encoded = encoder.fit_transform(np.stack([v[c] for v, c in zip(levels, codes, strict=True)], 1))
+        encoded = encoder.fit_transform(self._for_encoder([v[c] for v, c in zip(levels, codes, strict=True)]))
         orders = {}
         for place, own, ordered in zip(space.categories, levels, encoder.categories_, strict=True):
             ranks = {level: rank for rank, level in enumerate(ordered.tolist())}

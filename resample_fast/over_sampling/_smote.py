@@ -1,5 +1,6 @@
 """SMOTE, and what its variants share."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
 
@@ -14,6 +15,10 @@ from resample_fast.neighbors._options import SearchingMixin, check_enough
 from resample_fast.over_sampling.base import BaseOverSampler
 
 AUTO_NEIGHBORS = NEIGHBORS | one_of("auto")
+
+
+class _SmallClassError(ValueError):
+    """A class has too few rows for so many neighbours."""
 
 
 class BaseInterpolator(SearchingMixin, BaseOverSampler):
@@ -31,19 +36,39 @@ class BaseInterpolator(SearchingMixin, BaseOverSampler):
         value = getattr(self, self._k_parameter)
         return self._neighbors(self._k_parameter, self._auto_k if isinstance(value, str) else value)
 
+    def plan(self, data: Dataset) -> Iterator[Part]:
+        try:
+            yield from super().plan(data)
+        except _SmallClassError as error:
+            # Among many classes, it would otherwise take a run for each to find them all.
+            is_auto = isinstance(getattr(self, self._k_parameter), str)
+            least = 2 if is_auto else int(self._k_estimator().n_neighbors)
+            small = [f"{group} has {group.size}" for group in data.groups if group.size < least]
+            everyone = (
+                f" Of the classes to grow, {len(small)} have under {least} rows: {', '.join(small)}. "
+                f"RandomOverSampler(sampling_strategy=at_least({least})) would first give them enough."
+            )
+            raise ValueError(f"{error}{everyone if len(small) > 1 else ''}") from None
+
+    def _starts_with_input(self) -> bool:
+        return type(self).plan is BaseInterpolator.plan
+
     def _k(self, estimator: Estimator, group: Group) -> int:
         """How many same-class neighbours each row of a class gets."""
         name, k = self._k_parameter, int(estimator.n_neighbors) - 1
         if group.size == 1:
-            raise ValueError(
+            raise _SmallClassError(
                 f"{group} has 1 row, and so no neighbour: leave it out of sampling_strategy, or use "
                 "RandomOverSampler."
             )
         if isinstance(getattr(self, name), str):
             return min(k, group.size - 1)
-        return check_enough(
-            name, k, group.size - 1, str(group), group.size, ": lower it, or set it to 'auto'"
-        )
+        try:
+            return check_enough(
+                name, k, group.size - 1, str(group), group.size, ": lower it, or set it to 'auto'"
+            )
+        except ValueError as error:
+            raise _SmallClassError(error) from None
 
 
 class BaseSMOTE(BaseInterpolator):

@@ -124,7 +124,7 @@ def test_a_warning_is_one_line(tmp_path, capsys):
         ("in.parquet out.csv", "--target class", "has no column 'class'"),
         ("in.parquet out.csv", "--param depth=3", "smote has no parameter 'depth'"),
         ("in.parquet out.csv", "--param k_neighbors=many", "'k_neighbors' parameter"),
-        ("in.parquet out.csv", "--strategy 0.01", "increase the ratio"),
+        ("in.parquet out.csv", "--at-most 5", "is for under-sampling"),
         ("in.parquet out.csv", "--method tomek --strategy 0.5", "'sampling_strategy' parameter"),
         ("in.parquet out.csv", "--memory-limit 100MB", "the memory limit is 100 MB"),
         ("in.parquet out.csv", "--seed -1", "'random_state' parameter"),

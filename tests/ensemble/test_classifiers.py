@@ -23,6 +23,7 @@ from resample_fast.ensemble import (
     BalancedRandomForestClassifier,
     EasyEnsembleClassifier,
     RUSBoostClassifier,
+    SelfPacedEnsembleClassifier,
 )
 from resample_fast.exceptions import ResamplingWarning
 from resample_fast.over_sampling import SMOTE
@@ -37,13 +38,14 @@ BAGGING = BalancedBaggingClassifier(n_estimators=4, random_state=0)
 EASY = EasyEnsembleClassifier(4, FEW_STUMPS, random_state=0)
 RUSBOOST = RUSBoostClassifier(DecisionTreeClassifier(max_depth=2), n_estimators=4, random_state=0)
 CASCADE = BalanceCascadeClassifier(4, FEW_STUMPS, random_state=0)
+SELF_PACED = SelfPacedEnsembleClassifier(n_estimators=4, random_state=0)
 
 
 def each(*models):
     return pytest.mark.parametrize("model", models, ids=lambda model: type(model).__name__)
 
 
-every_model = each(FOREST, BAGGING, EASY, RUSBOOST, CASCADE)
+every_model = each(FOREST, BAGGING, EASY, RUSBOOST, CASCADE, SELF_PACED)
 
 
 def fitted(model, X=X, y=Y, sample_weight=None, **params):
@@ -200,7 +202,7 @@ def with_a_category():
     return frame.assign(shop=pd.Categorical(np.arange(len(Y)) % 3 * 10), row=np.arange(len(Y)))
 
 
-@each(BAGGING, EASY, RUSBOOST, CASCADE)
+@each(BAGGING, EASY, RUSBOOST, CASCADE, SELF_PACED)
 def test_members_get_a_frames_own_rows_and_dtypes(model):
     frame = with_a_category()
     model = fitted(model, frame, estimator=FrameRecorder(max_depth=3))

@@ -131,7 +131,7 @@ def test_test_rows_reach_neither_the_sampler_nor_the_threshold():
 def test_default_samplers_all_run_on_several_classes():
     features, labels = overlapping(300, weights=(0.6, 0.15, 0.25))
     comparison = compare_samplers(features, np.array(["a", "rare", "z"])[labels], cv=2)
-    assert (len(comparison), comparison.pos_label, errors(comparison)) == (14, "rare", {})
+    assert (len(comparison), comparison.pos_label, errors(comparison)) == (15, "rare", {})
     assert {"Class weights", "Random over-sampling", "Random under-sampling", "SMOTE to 1:2"} < set(
         comparison
     )
