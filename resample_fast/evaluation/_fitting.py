@@ -30,7 +30,7 @@ _COPIES_OF_X = 12  # in one worker: its rows, the over-sampled ones, their index
 
 
 class HeldOut(NamedTuple):
-    """A model's scores for rows that it did not see: a column for each class that is asked for."""
+    """A model's scores for rows that it did not see, in the columns that `Scorer` takes."""
 
     scores: Array
     seconds: float
@@ -55,6 +55,15 @@ class TrainingSets:
         return place, np.searchsorted(self.splits[place].test, split.test)
 
 
+def _scores(model: Estimator, X: Table, classes: Array, label: Label, all_classes: bool) -> Array:
+    probabilities = class_scores(model, X, classes)
+    ranks = own = probabilities[:, classes == label]
+    # A confident model rounds many probabilities to 1, and only its margins still rank those rows.
+    if len(classes) == 2 and hasattr(model, "decision_function"):
+        ranks = np.reshape(model.decision_function(X), (-1, 1)) * (1 if label == classes[1] else -1)
+    return np.hstack([probabilities if all_classes else own, ranks])
+
+
 def fit_all(
     candidates: Mapping[str, Candidate], X: Table, y: Array, split: Split, label: Label, all_classes: bool
 ) -> dict[str, HeldOut | str]:
@@ -77,10 +86,10 @@ def fit_all(
         content = (rows, labels, None if test_rows is X_test else test_rows)
         if (key := (id(candidate.classifier), joblib.hash(content, "sha1"))) not in fitted:
             start = time.perf_counter()
-            scores = class_scores(clone(candidate.classifier).fit(rows, labels), test_rows, classes)
-            fitted[key] = HeldOut(
-                scores if all_classes else scores[:, classes == label], time.perf_counter() - start
+            scores = _scores(
+                clone(candidate.classifier).fit(rows, labels), test_rows, classes, label, all_classes
             )
+            fitted[key] = HeldOut(scores, time.perf_counter() - start)
         return fitted[key]._replace(seconds=sampling_seconds + fitted[key].seconds)
 
     found: dict[str, HeldOut | str] = {}
@@ -107,19 +116,21 @@ class Workers:
             self._are_started = size / 4 >= _VALUES_WORTH_WORKERS
 
     def map(self, function: Callable[..., Result], calls: Sequence[tuple[object, ...]]) -> Iterator[Result]:
-        done, start = 0, time.perf_counter()
+        done, quickest = 0, np.inf
         while done < len(calls) and self.count > 1 and not self._are_started:
+            start = time.perf_counter()
             with threadpool_limits(1):  # as in a worker, so that the last bits are the same
                 result = function(*calls[done])
+            done, quickest = done + 1, min(quickest, time.perf_counter() - start)
+            # The first call alone says little, as it may have loaded or compiled something.
+            self._are_started = done > 1 and quickest * (len(calls) - done) > _SECONDS_WORTH_WORKERS
             yield result
-            done, seconds = done + 1, time.perf_counter() - start
-            self._are_started = seconds / done * (len(calls) - done) > _SECONDS_WORTH_WORKERS
         if done < len(calls):
             pool = Parallel(self.count, return_as="generator")
             yield from pool(delayed(function)(*call) for call in calls[done:])
 
     def share_cores(self, candidates: Mapping[str, Candidate]) -> dict[str, Candidate]:
-        """LightGBM and its like start a thread for each core in every worker, unless they are told not to."""
+        """LightGBM would start a thread for each core in every worker, whatever joblib asks of it."""
         limited: dict[int, Estimator] = {}
         for classifier in (candidate.classifier for candidate in candidates.values()):
             parameters = classifier.get_params()
@@ -128,14 +139,12 @@ class Workers:
                 for name, value in parameters.items()
                 if name.rpartition("__")[2] == "n_jobs"
                 and value is None
-                and not _is_considerate(parameters.get(name.rpartition("__")[0], classifier))
+                and type(parameters.get(name.rpartition("__")[0], classifier)).__module__.startswith(
+                    "lightgbm"
+                )
             ]
             threads = dict.fromkeys(greedy, max(1, thread_count(None) // self.count))
             limited[id(classifier)] = clone(classifier).set_params(**threads)
         return {
             name: one._replace(classifier=limited[id(one.classifier)]) for name, one in candidates.items()
         }
-
-
-def _is_considerate(estimator: Estimator) -> bool:
-    return type(estimator).__module__.startswith(("sklearn.", "resample_fast."))

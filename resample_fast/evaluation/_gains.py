@@ -30,6 +30,7 @@ class Gain(NamedTuple):
     low: float
     high: float
     outcome: Outcome
+    standard_error: float = np.nan
 
     def __str__(self) -> str:
         mean, low, high = (in_digits(value, max(abs(self.low), abs(self.high)), "+") for value in self[:3])
@@ -56,9 +57,8 @@ def find_gains(baseline: Array, others: Mapping[str, Array], test_to_train: floa
         # The risk of a wrong interval is shared out among the candidates (Bonferroni).
         reach = stdtrit(len(by_fold) - 1, 1 - (1 - CONFIDENCE) / 2 / len(others)) * error
         mean, low, high = (float(by_fold.mean() + step) for step in (0, -reach, reach))
-        gains[name] = Gain(
-            mean, low, high, "no better" if high <= margin else "better" if low > 0 else "inconclusive"
-        )
+        outcome: Outcome = "no better" if high <= margin else "better" if low > 0 else "inconclusive"
+        gains[name] = Gain(mean, low, high, outcome, float(error))
     return dict(sorted(gains.items(), key=lambda item: -item[1].mean))
 
 

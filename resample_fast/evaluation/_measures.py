@@ -59,8 +59,8 @@ def _measure_fold(fold: FoldScores, scorer: Scorer) -> tuple[dict[str, float], A
         )
     return {
         "score": scorer.score(*fold.outer, threshold),
-        "roc_auc": roc_auc_score(positive, scores),
-        "average_precision": average_precision_score(positive, scores),
+        "roc_auc": roc_auc_score(positive, fold.outer.scores[:, -1]),
+        "average_precision": average_precision_score(positive, fold.outer.scores[:, -1]),
         **_rates(positive, scores, 0.5),
         "threshold": threshold,
         **_rates(positive, scores, threshold, "tuned_"),

@@ -171,11 +171,10 @@ class Comparison(Mapping[str, SamplerResult]):
 
     @property
     def recommended(self) -> str:
-        """The best winner. Without one, the leader if its lead is worth having, and else the baseline."""
+        """The best winner; or else a leader that is a standard error beyond negligible; or the baseline."""
         margin = NEGLIGIBLE * abs(self.score(BASELINE)[0])
-        return [*self.winners, *(name for name, gain in self.gains.items() if gain.mean > margin), BASELINE][
-            0
-        ]
+        leaders = [name for name, gain in self.gains.items() if gain.mean - gain.standard_error > margin]
+        return [*self.winners, *leaders, BASELINE][0]
 
     @property
     def verdict(self) -> str:
@@ -198,9 +197,10 @@ class Comparison(Mapping[str, SamplerResult]):
                 f"Inconclusive: {best} leads {baseline} by {gains[best]}, which could still be chance. "
                 f"It is the best guess so far. {narrow}"
             )
+        leader, gain = next(iter(gains.items()))
         return (
-            f"Inconclusive: no candidate leads {baseline} by {NEGLIGIBLE:.0%}, so it is the best guess. "
-            f"But the folds differ too much to rule out a gain. {narrow}"
+            f"Inconclusive: no candidate has a steady lead over {baseline}, so that is the best guess. "
+            f"But the folds differ too much to rule out a gain; {leader} comes first, with {gain}. {narrow}"
         )
 
     def best_estimator(self) -> Estimator:
@@ -229,7 +229,7 @@ class Comparison(Mapping[str, SamplerResult]):
             for score in self.baseline.scores:
                 record[score], record[f"{score}_std"] = result.summary(score)
             gain = gains.get(name, (np.nan, np.nan, np.nan, None))
-            record |= zip(("gain", "gain_low", "gain_high", "outcome"), gain, strict=True)
+            record |= zip(("gain", "gain_low", "gain_high", "outcome"), gain[:4], strict=True)
             records.append(record | {"error": result.error})
         return records
 

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Self, TypeAlias
 
 import numpy as np
-from scipy.special import logit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import get_scorer, precision_recall_curve
 
@@ -22,16 +21,12 @@ _OF_ONE_CLASS = (
 _MOST_THRESHOLDS = 100
 
 
-def log_odds(probabilities: Array) -> Array:
-    return logit(probabilities.clip(1e-15, 1 - 1e-15))
-
-
 class _Answers(ClassifierMixin, BaseEstimator):
     """Stands in for a fitted model. It predicts the positive class from a threshold on."""
 
-    def __init__(self, classes: Array, scores: Array, positive: int, threshold: float) -> None:
+    def __init__(self, classes: Array, scores: Array, ranks: Array, positive: int, threshold: float) -> None:
         self.classes = self.classes_ = classes
-        self.scores, self.positive, self.threshold = scores, positive, threshold
+        self.scores, self.ranks, self.positive, self.threshold = scores, ranks, positive, threshold
         self.has_predicted = False
 
     def fit(self, X: Container, y: Container) -> Self:
@@ -41,7 +36,9 @@ class _Answers(ClassifierMixin, BaseEstimator):
         return self.scores
 
     def decision_function(self, X: Container) -> Array:
-        return log_odds(self.scores[:, 1] if len(self.classes) == 2 else self.scores)
+        if len(self.classes) > 2:
+            return self.scores
+        return self.ranks if self.positive else -self.ranks
 
     def predict(self, X: Container) -> Array:
         self.has_predicted = True
@@ -52,10 +49,12 @@ class _Answers(ClassifierMixin, BaseEstimator):
 class Scorer:
     """Its methods take row numbers, and a model's scores for those rows.
 
+    The scores are the probability of the positive class, and in a last column what ranks the rows best.
+
     Attributes
     ----------
     needs_all_classes : bool
-        Whether the scores must have a column for each class. Otherwise they have one, for the positive class.
+        Whether the scores must have every class's probability.
     uses_threshold : bool
         Whether it judges predicted classes, and not the scores themselves.
     """
@@ -69,7 +68,7 @@ class Scorer:
         self._place = 1 if scoring in _OF_ONE_CLASS else int(np.flatnonzero(self._classes == label)[0])
         self._reads_X, self.needs_all_classes = not is_name, len(self._classes) > 2
         # A trial shows what it asks for, and fails now if it does not suit these labels.
-        width = len(self._classes) if self.needs_all_classes else 1
+        width = 1 + (len(self._classes) if self.needs_all_classes else 1)
         trial = self._answers(np.full((len(test), width), 1 / len(self._classes)), 0)
         with warnings.catch_warnings(action="ignore"):
             self._scorer(trial, self._rows(test), self._y[test])
@@ -79,9 +78,10 @@ class Scorer:
         return take_rows(self._X, rows) if self._reads_X else rows
 
     def _answers(self, scores: Array, threshold: float) -> _Answers:
+        scores, ranks = scores[:, :-1], scores[:, -1]
         if not self.needs_all_classes:
             scores = np.hstack([1 - scores, scores] if self._place else [scores, 1 - scores])
-        return _Answers(self._classes, scores, self._place, threshold)
+        return _Answers(self._classes, scores, ranks, self._place, threshold)
 
     def of_positive(self, scores: Array) -> Array:
         return scores[:, self._place if self.needs_all_classes else 0]

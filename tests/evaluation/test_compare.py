@@ -104,6 +104,17 @@ def test_folds_as_negative_numbers_or_masks(spell):
     assert_array_equal(areas(X, y, cv=[tuple(map(spell, fold)) for fold in FOLDS]), areas(X, y))
 
 
+def test_rows_whose_probabilities_round_to_one_are_still_ranked():
+    class Overconfident(LogisticRegression):
+        def predict_proba(self, X):
+            return super().predict_proba(X).round()
+
+    expected = cross_validate(LogisticRegression(), X, y, cv=FOLDS, scoring="average_precision")["test_score"]
+    for labels in (y, 1 - y):
+        found = compare_samplers(X, labels, [], Overconfident(), FOLDS).baseline.scores
+        assert_allclose([found["score"], found["average_precision"]], [expected, expected])
+
+
 def test_labels_held_as_objects():
     assert_array_equal(areas(X, y.astype(object)), areas(X, y))
 
