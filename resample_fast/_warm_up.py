@@ -11,6 +11,7 @@ from resample_fast._write.columns import write_groups
 from resample_fast.ensemble import BalancedRandomForestClassifier, StumpBoostClassifier
 from resample_fast.extend import Dataset, interpolate, keep
 from resample_fast.over_sampling import ADASYN, SMOTE, SMOTEN, SMOTENC, BorderlineSMOTE
+from resample_fast.regression import SMOGN
 from resample_fast.under_sampling import (
     CondensedNearestNeighbour,
     EditedNearestNeighbours,
@@ -52,6 +53,7 @@ def warm_up() -> None:
     SMOTE(k_neighbors=_LONG_LIST, random_state=0).fit_resample(X, y)
     SMOTE(random_state=0).fit_resample(X.astype(np.float16), y)
     StumpBoostClassifier(n_estimators=1, random_state=0).fit(X, X[:, 0] > 50).predict(X)
+    SMOGN(control_points=[(0, 0), (1, 1)], random_state=0).fit_resample(X, X[:, 0] > 80)
     BalancedRandomForestClassifier(1, random_state=0).fit(X, y).predict(X)
 
     # Without empty columns, these rows would be searched as dense ones.

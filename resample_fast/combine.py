@@ -36,6 +36,7 @@ class _GrowThenClean(SearchingMixin, BaseSampler):
     _sampling_type = OVER
     _parameter_rules = {**BaseOverSampler._parameter_rules, **SEARCH_RULES, "smote": _SAMPLER}
     _remedy_for_text = "pass smote=SMOTENC(...)"
+    _takes_windows = True
     _cleaner_name: str
     _default_cleaner: type
     smote: Estimator

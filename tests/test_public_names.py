@@ -17,8 +17,6 @@ from resample_fast.over_sampling import SMOTEN, SMOTENC
 from resample_fast.utils.testing import all_estimators
 
 LEFT_OUT = {
-    # The generators of batches.
-    *("keras", "tensorflow"),
     # They serve imbalanced-learn's own code and tests. `parametrize_with_checks` runs our checks.
     *(
         "utils.deprecation",
@@ -26,6 +24,7 @@ LEFT_OUT = {
         "utils.estimator_checks.sample_dataset_generator",
     ),
     *("utils.Substitution(args)", "utils.Substitution(kwargs)"),
+    "keras.BalancedBatchGenerator.use_sequence_api",  # a flag for Keras 2
     # One only raises, and the others are loop variables that stayed in a class body.
     *(
         "ensemble.BalancedBaggingClassifier.base_estimator_",

@@ -68,6 +68,7 @@ class Made:
     shape: str = "clusters"
     container: str = "array"
     traits: str = ""  # names from `TRAITS`, joined by " + "
+    target: str = "classes"  # or "numbers", or "multilabel"
 
     def __str__(self):
         unusual = [
@@ -92,6 +93,9 @@ class Made:
         )
         for trait in filter(None, self.traits.split(" + ")):
             X = TRAITS[trait](np.random.default_rng(7), X)
+        if self.target != "classes":
+            scores = X[:, :8] / X[:, :8].std(axis=0)
+            y = np.exp(scores[:, 0]) if self.target == "numbers" else scores > np.linspace(0, 2.5, 8)
         order = np.lexsort((X[:, 0], y)) if self.shape == "sorted" else slice(None)
         return CONTAINERS[self.container](SHAPES[self.shape](X[order])), y[order]
 

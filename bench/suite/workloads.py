@@ -5,12 +5,13 @@ import importlib
 import time
 import warnings
 from dataclasses import dataclass, field, replace
+from importlib.util import find_spec
 
 from sklearn.neighbors import NearestNeighbors
 
 from .inputs import CONTAINERS, SHAPES, Made, Real
 
-MODULES = ("over_sampling", "under_sampling", "combine", "ensemble")
+MODULES = ("over_sampling", "under_sampling", "combine", "ensemble", "regression", "multilabel")
 
 
 @functools.cache
@@ -32,7 +33,8 @@ class Workload:
         return " ".join(f"{self.estimator} {settings} on {self.data}".split())
 
     def build(self, package):
-        modules = (importlib.import_module(f"{package}.{name}") for name in MODULES)
+        paths = (f"{package}.{name}" for name in MODULES)
+        modules = (importlib.import_module(path) for path in paths if find_spec(path))
         cls = next((getattr(m, self.estimator) for m in modules if hasattr(m, self.estimator)), None)
         if cls is None or (self.wrapper == "table" and package != "resample_fast"):
             raise NotImplementedError(f"{package} has no such estimator")
@@ -109,6 +111,10 @@ EVERY_METHOD = [
     W("InstanceHardnessThreshold", Made(1000)),
     *(W(f"{name}Classifier", SMALL) for name in ("BalancedRandomForest", "BalancedBagging", "EasyEnsemble")),
     *(W(name, SMALL) for name in ("RUSBoostClassifier", "BalanceCascadeClassifier", "EasyEnsemble")),
+    W("SelfPacedEnsembleClassifier", SMALL),
+    *(W(name) for name in ("ProWSyn", "GeometricSMOTE", "MGS")),
+    *(W(name, Made(target="numbers")) for name in ("RelevanceOverSampler", "WERCS", "SMOTER", "SMOGN")),
+    *(W(name, Made(target="multilabel")) for name in ("MLROS", "MLSMOTE", "MLSOL")),
     W("BalanceCascade", SMALL, {"n_max_subset": 5}),
     W("SMOTEENN", Made(container="table"), wrapper="table"),
     W("SMOTE", wrapper="pipeline"),

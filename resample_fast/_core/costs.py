@@ -44,6 +44,7 @@ COMPILE_SECONDS = {
     "search.dense": 7.0,
     "search.sparse": 3.0,
     "search.distance": 0.7,
+    "learn.counts": 0.2,
     "learn.stump": 0.4,
     "learn.trees": 0.3,
     "learn.votes": 0.4,

@@ -8,7 +8,7 @@ from resample_fast._core.threads import run_tasks
 from resample_fast._core.types import Array
 from resample_fast._data.columns import Column, NativeColumn
 from resample_fast._data.feature_space import FeatureSpace
-from resample_fast._plan.operations import Interpolate, Recipe, WeightedSum
+from resample_fast._plan.operations import Blend, Interpolate, Recipe, WeightedSum
 from resample_fast._plan.plan import Batch, Plan
 from resample_fast._plan.row_sets import as_array
 from resample_fast._write.column_groups import ColumnGroup
@@ -62,6 +62,6 @@ def _is_computed(recipe: Recipe, missing: Array | None) -> Array:
     """Which rows get a computed number. One with a missing parent does not."""
     computed = np.full(len(recipe.source), bool(recipe.on_numbers))
     if missing is not None and recipe.on_numbers:
-        for rows in recipe.only(Interpolate, WeightedSum).parents():
+        for rows in recipe.only(Interpolate, Blend, WeightedSum).parents():
             computed &= ~missing[as_array(rows)].reshape(len(computed), -1).any(axis=1)
     return computed

@@ -2,27 +2,34 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from resample_fast._core.matrices import as_dense
-from resample_fast._core.types import Array, Container
+from resample_fast._core.types import Array, Container, SparseMatrix
 from resample_fast._data.checks import checked_numbers
 from resample_fast._data.columns import Column, NumpyColumn
 from resample_fast._data.containers import Data, read
 from resample_fast._data.containers.data import RowLabels
 from resample_fast._data.feature_space import FeatureSpace, common_dtype
 from resample_fast._data.labels import Labels
-from resample_fast._plan.operations import Interpolate, WeightedSum
+from resample_fast._plan.operations import Interpolate, Recipe, SetTarget, SetValues, WeightedSum
 from resample_fast._plan.parts import Explicit
 from resample_fast._plan.plan import Plan
 
 TargetKind: TypeAlias = Literal["classes", "numbers", "multilabel"]
 _NOT_ONE_LABEL = (
-    "y must hold one label for each row, or be one-hot. Multilabel and multioutput targets are not supported."
+    "y must hold one label for each row, or be one-hot. Multilabel and multioutput targets are not supported "
+    "here: for several labels a row, use MLROS, MLSMOTE or MLSOL from resample_fast.multilabel."
 )
+FOR_NUMBERS = (
+    "for a numeric target, use RelevanceOverSampler, WERCS, SMOTER or SMOGN from resample_fast.regression"
+)
+GroupRows: TypeAlias = Callable[[Array], ArrayLike] | None  # None puts all rows in one group
 
 
 class Target:
@@ -77,9 +84,11 @@ class ClassTarget(WritableTarget):
 class _GroupedTarget(WritableTarget):
     """A y that is no class. Its rows are grouped by whatever ``group_rows`` makes of its values."""
 
-    def __init__(self, y: Container, group_rows: Callable[[Array], ArrayLike]) -> None:
+    def __init__(self, y: Container, group_rows: GroupRows) -> None:
         self._data = data = read(y)
-        labels = read_labels(np.asarray(group_rows(self.values())))
+        labels = read_labels(
+            np.zeros(data.shape[0], np.uint8) if group_rows is None else np.asarray(group_rows(self.values()))
+        )
         if len(labels) != data.shape[0]:
             raise ValueError(f"group_rows gave {len(labels)} groups for the {data.shape[0]} rows of y.")
         super().__init__(labels, data)
@@ -91,7 +100,7 @@ class _GroupedTarget(WritableTarget):
 class NumericTarget(_GroupedTarget):
     """Numbers, which are mixed between a new row's parents just as its features are."""
 
-    def __init__(self, y: Container, group_rows: Callable[[Array], ArrayLike]) -> None:
+    def __init__(self, y: Container, group_rows: GroupRows) -> None:
         try:
             self._dtypes = [checked_numbers(column).values.dtype for column in read(y).columns()]
         except ValueError as error:
@@ -99,22 +108,57 @@ class NumericTarget(_GroupedTarget):
         super().__init__(y, group_rows)
 
     def write(self, plan: Plan, index: RowLabels = None) -> Container:
-        # Noise and given values are about the columns of X.
-        mixed = Plan(Explicit(batch.recipe().only(Interpolate, WeightedSum)) for batch in plan.batches())
+        if not plan.is_synthetic:
+            return self._data.write(plan, index=index)
+
+        def for_y(recipe: Recipe) -> Recipe:
+            if given := recipe.find(SetTarget):
+                return Recipe(recipe.source, (SetValues(given.values.reshape(len(given.values), -1)),))
+            return recipe.only(Interpolate, WeightedSum)  # The other operations are about the columns of X.
+
+        mixed = Plan(Explicit(for_y(batch.recipe())) for batch in plan.batches())
         space = FeatureSpace(range(len(self._dtypes)), (), common_dtype(self._dtypes))
         return self._data.write(mixed, space, index=index)
 
 
 class MultilabelTarget(_GroupedTarget):
-    """Several labels for each row. A new row has those of its nearest parent."""
+    """Several labels for each row. Unless it is given others, a new row has those of its nearest parent."""
+
+    @cached_property
+    def label_sets(self) -> SparseMatrix:
+        return read_label_sets(self._data.plain())
 
     def write(self, plan: Plan, index: RowLabels = None) -> Container:
-        return self._data.write(
-            Plan.keeping(*(b.recipe().nearest_parent() for b in plan.batches())), index=index
+        recipes = [batch.recipe() for batch in plan.batches()]
+        given = [recipe.find(SetTarget) for recipe in recipes]
+        if not any(given):
+            return self._data.write(
+                Plan.keeping(*(recipe.nearest_parent() for recipe in recipes)), index=index
+            )
+        pieces = [
+            self.label_sets[recipe.nearest_parent()] if own is None else own.values
+            for recipe, own in zip(recipes, given, strict=True)
+        ]
+        like, labels = self._data.plain(), sparse.vstack(pieces, "csr")
+        labels = labels.astype(like.dtype if like.dtype.kind in "biuf" else np.int64)
+        return self.wrap(labels if sparse.issparse(like) else labels.toarray())
+
+
+def read_label_sets(Y: Container) -> SparseMatrix:
+    """As a CSR matrix of bools, with a column for each label."""
+    values = read(Y).plain()
+    if values.ndim != 2 or values.shape[1] < 2:
+        raise ValueError(
+            f"Y must have a column of 0 and 1 for each of several labels, but has the shape {values.shape}. "
+            "For one class a row, use a sampler such as SMOTE."
         )
+    stored = values if isinstance(values, np.ndarray) else values.data
+    if (is_odd := (stored != 0) & (stored != 1)).any():
+        raise ValueError(f"Y must hold only 0 and 1, but it has {stored[is_odd][:1].tolist()[0]!r}.")
+    return sparse.csr_matrix(values == 1)
 
 
-def read_target(y: Container, kind: TargetKind, group_rows: Callable[[Array], ArrayLike]) -> WritableTarget:
+def read_target(y: Container, kind: TargetKind, group_rows: GroupRows) -> WritableTarget:
     if kind == "classes":
         return ClassTarget(y)
     if kind not in ("numbers", "multilabel"):
@@ -139,7 +183,7 @@ def _classes_of(column: Column) -> Labels:
     if fractional := [c for c in classes[:1000].tolist() if isinstance(c, float) and not c.is_integer()]:
         raise ValueError(
             f"Unknown label type: continuous. y holds {fractional[0]}, but resampling needs "
-            "classes: bin the target first."
+            f"classes: bin the target first, or {FOR_NUMBERS}."
         )
     return Labels(classes, codes)
 

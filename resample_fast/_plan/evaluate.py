@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from resample_fast._core.types import Array, DType
-from resample_fast._plan.operations import AddNoise, Interpolate, Recipe, SetValues, WeightedSum
+from resample_fast._plan.operations import AddNoise, Blend, Interpolate, Recipe, SetValues, WeightedSum
 from resample_fast._plan.row_sets import Positions, RowSet, as_index
 
 
@@ -38,11 +38,14 @@ def new_numbers(
     numbers = take(recipe.source)
     for operation in recipe.operations:
         match operation:
-            case Interpolate() if numbers.dtype.kind == "f":
-                narrow = numbers.dtype == np.float32 if in_float32 is None else in_float32
-                numbers = _between_floats(numbers, take(operation.neighbor), operation, narrow)
-            case Interpolate():
-                numbers = _between_integers(numbers, take(operation.neighbor), operation)
+            case Interpolate(neighbor, step, shrink):
+                factors = None if shrink is None else shrink[:, None]
+                numbers = _between(numbers, take(neighbor), step[:, None], factors, in_float32)
+            case Blend(neighbor, key):
+                places = np.arange(numbers.shape[1]) if isinstance(columns, slice) else np.asarray(columns)
+                numbers = _between(
+                    numbers, take(neighbor), Blend.steps(key[:, None], places), None, in_float32
+                )
             case WeightedSum(rows, weights):
                 numbers = weights[:, :1] * take(rows[:, 0])
                 for j in range(1, rows.shape[1]):
@@ -54,38 +57,46 @@ def new_numbers(
     return cast(numbers, dtype)
 
 
-def _between_floats(start: Array, end: Array, line: Interpolate, in_float32: bool) -> Array:
+def _between(start: Array, end: Array, step: Array, shrink: Array | None, in_float32: bool | None) -> Array:
+    if start.dtype.kind != "f":
+        return _between_integers(start, end, step, shrink)
+    return _between_floats(
+        start, end, step, shrink, start.dtype == np.float32 if in_float32 is None else in_float32
+    )
+
+
+def _between_floats(start: Array, end: Array, step: Array, shrink: Array | None, in_float32: bool) -> Array:
     """As imbalanced-learn: the difference in the table's own precision, and the rest in float64."""
     if start.dtype == np.float32 and not in_float32:
         start = start.astype(np.float64)
 
     def gaps(start: Array) -> Array:
         gap: Array = end - start
-        if line.shrink is not None:
-            gap *= line.shrink[:, None]
+        if shrink is not None:
+            gap *= shrink
         return gap
 
     with np.errstate(over="ignore", invalid="ignore"):
         gap = gaps(start)
         if start.itemsize < 8 and not np.isfinite(gap).all():  # two extreme values of a narrow type
             gap = np.where(np.isfinite(gap), gap, gaps(start.astype(np.float64)))
-    moved: Array = line.step[:, None] * gap
+    moved: Array = step * gap
     moved += start
     return moved
 
 
-def _between_integers(start: Array, end: Array, line: Interpolate) -> Array:
+def _between_integers(start: Array, end: Array, step: Array, shrink: Array | None) -> Array:
     """Rounded to nearest. Unsigned offsets neither wrap nor lose the low digits of a large value."""
     lowest, highest = (
         (0, 1) if start.dtype == bool else (np.iinfo(start.dtype).min, np.iinfo(start.dtype).max)
     )
-    origin, step, ascends = start.astype(np.uint64), line.step[:, None], end >= start
+    origin, ascends = start.astype(np.uint64), end >= start
     gap = np.where(ascends, end.astype(np.uint64) - origin, origin - end.astype(np.uint64))
     upward = ascends == (step >= 0)
     # A step from 0 to 1 stops at the neighbour, and any other at the limit of the type.
     to_limit = np.where(upward, np.uint64(highest) - origin, origin - np.uint64(lowest % 2**64))
     room = np.where((step >= 0) & (step <= 1), gap, to_limit)
-    length = np.rint(np.abs(step) * (gap if line.shrink is None else gap * line.shrink[:, None]))
+    length = np.rint(np.abs(step) * (gap if shrink is None else gap * shrink))
     is_cut = length >= room
     move = np.where(is_cut, room, np.where(is_cut, 0, length).astype(np.uint64))
     return np.where(upward, origin + move, origin - move).astype(start.dtype)

@@ -46,6 +46,25 @@ class Interpolate(Operation):
 
 
 @dataclass(frozen=True)
+class Blend(Operation):
+    """Move each number its own random share of the way to the row ``neighbor``."""
+
+    neighbor: Array
+    key: Array  # 64 random bits, from which the row's steps follow
+
+    row_field = "neighbor"
+
+    @staticmethod
+    def steps(keys: Array, columns: Array) -> Array:
+        """Uniform from 0 to 1. Each is a hash (SplitMix64), so that no table of them is ever held."""
+        bits = keys + (columns.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+            bits ^= bits >> np.uint64(shift)
+            bits *= np.uint64(factor)
+        return ((bits ^ bits >> np.uint64(31)) >> np.uint64(11)).view(np.int64) * 2.0**-53
+
+
+@dataclass(frozen=True)
 class WeightedSum(Operation):
     """Replace the numbers by a weighted sum of several input rows."""
 
@@ -78,6 +97,13 @@ class TakeCategories(Operation):
     row_field = "donors"
 
 
+@dataclass(frozen=True)
+class SetTarget(Operation):
+    """Give the rows this y: numbers, or a sparse matrix of labels. It leaves X alone."""
+
+    values: Array
+
+
 OperationT = TypeVar("OperationT", bound=Operation)
 
 
@@ -103,7 +129,7 @@ class Recipe:
 
     @property
     def on_numbers(self) -> list[Operation]:
-        return [one for one in self.operations if not isinstance(one, TakeCategories)]
+        return [one for one in self.operations if not isinstance(one, TakeCategories | SetTarget)]
 
     def nearest_parent(self) -> Array:
         """The input row that gives whatever cannot be computed, such as a category."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from resample_fast._core.types import Array
-from resample_fast._plan.operations import Interpolate, Recipe
+from resample_fast._plan.operations import Blend, Interpolate, Operation, Recipe
 from resample_fast._plan.row_sets import Positions, RowSet, as_array
 from resample_fast._plan.streams import Stream
 
@@ -66,7 +66,7 @@ class Explicit(Part):
     def __init__(self, whole: Recipe, is_synthetic: bool | None = None, widens: bool = False) -> None:
         self.whole, self.count, self.widens = whole, len(whole.source), widens
         self.is_synthetic = bool(whole.operations) if is_synthetic is None else is_synthetic
-        self.uses_temporaries = not all(isinstance(one, Interpolate) for one in whole.on_numbers)
+        self.uses_temporaries = not all(isinstance(one, Interpolate | Blend) for one in whole.on_numbers)
 
     def recipe(self, positions: Positions) -> Recipe:
         return self.whole.at(positions)
@@ -102,6 +102,18 @@ class DerivedPart(Part):
             base.uses_temporaries,
             base.widens,
         )
+
+
+class WithOperation(DerivedPart):
+    """Another part's rows after one more operation, which has an entry for each of them."""
+
+    def __init__(self, base: Part, operation: Operation) -> None:
+        super().__init__(base)
+        self.operation, self.is_synthetic = operation, True
+        self.uses_temporaries |= bool(Recipe(range(0), (operation,)).on_numbers)
+
+    def recipe(self, positions: Positions) -> Recipe:
+        return self.base.recipe(positions).then(self.operation.at(positions))
 
 
 class Selection(DerivedPart):

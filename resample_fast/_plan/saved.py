@@ -11,7 +11,7 @@ import numpy as np
 
 from resample_fast._plan.drawn_parts import Interpolated, Repeated, WithDonors, WithNoise
 from resample_fast._plan.operations import Interpolate, Recipe
-from resample_fast._plan.parts import AllBut, Explicit, Part, Selection, copies_of
+from resample_fast._plan.parts import AllBut, Explicit, Part, Selection, WithOperation, copies_of
 from resample_fast._plan.streams import Draw, Stream, fractions, integers
 
 Saved: TypeAlias = dict[str, Any]
@@ -55,7 +55,7 @@ def _fields(part: Part) -> Saved:
             }
         case Selection():
             return {"kind": "selection", "base": save_part(part.base), "positions": part.positions}
-        case WithNoise() | WithDonors():
+        case WithNoise() | WithDonors() | WithOperation():
             return _fields(part.base)
     raise TypeError(f"{type(part).__name__} cannot be saved: make parts with resample_fast.extend.")
 

@@ -1,6 +1,7 @@
 """Applies a plan to a CSR matrix with sorted columns, without densifying it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy import sparse
 from resample_fast._core.threads import run_tasks, shares
 from resample_fast._core.types import Array, SparseMatrix
 from resample_fast._plan.evaluate import evaluate, new_numbers
-from resample_fast._plan.operations import Interpolate, Recipe
+from resample_fast._plan.operations import Blend, Interpolate, Recipe
 from resample_fast._plan.plan import Plan
 from resample_fast._plan.row_sets import as_array, as_index
 from resample_fast._plan.streams import CHUNK
@@ -31,7 +32,7 @@ def _prepared(X: SparseMatrix, recipe: Recipe) -> SparseMatrix | Interpolation:
     ):
         return how
     match recipe.on_numbers:
-        case [Interpolate() as line]:
+        case [Interpolate() | Blend() as line]:
             return _interpolated(X, as_array(recipe.source), line)
         case [_, *_]:
             return sparse.csr_matrix(new_numbers(recipe, lambda rows: X[as_array(rows)].toarray(), X.dtype))
@@ -39,7 +40,7 @@ def _prepared(X: SparseMatrix, recipe: Recipe) -> SparseMatrix | Interpolation:
     return X if is_whole else X[as_array(recipe.source)]
 
 
-def _interpolated(X: SparseMatrix, source: Array, line: Interpolate) -> SparseMatrix:
+def _interpolated(X: SparseMatrix, source: Array, line: Interpolate | Blend) -> SparseMatrix:
     """By the evaluator, to which each cell that either parent fills is a row of one column."""
     parents = X[source], X[as_array(line.neighbor)]
     first_cells = np.arange(len(source)) * X.shape[1]
@@ -48,9 +49,12 @@ def _interpolated(X: SparseMatrix, source: Array, line: Interpolate) -> SparseMa
     values = np.zeros((2, len(cells)), X.dtype)
     values[0, places[: len(keys[0])]], values[1, places[len(keys[0]) :]] = parents[0].data, parents[1].data
     owners, columns = np.divmod(cells, X.shape[1])
-    shrink = None if line.shrink is None else line.shrink[owners]
     ends = np.arange(len(cells), values.size)
-    by_cell = Recipe(range(len(cells)), (Interpolate(ends, line.step[owners], shrink),))
+    if isinstance(line, Blend):
+        move = Interpolate(ends, Blend.steps(line.key[owners], columns))
+    else:
+        move = replace(line.at(owners), neighbor=ends)
+    by_cell = Recipe(range(len(cells)), (move,))
     made = evaluate(values.reshape(-1, 1), by_cell, 1)[:, 0]
     starts = np.searchsorted(owners, np.arange(len(source) + 1))
     rows = sparse.csr_matrix((made, columns, starts), parents[0].shape)

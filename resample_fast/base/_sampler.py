@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias, TypeGuard
 
 import numpy as np
 from scipy import sparse
@@ -102,6 +102,7 @@ class BaseSampler(SamplerMixin, OneToOneFeatureMixin, VersionedEstimator):
     # scikit-learn's form of the rules, for subclasses written for imbalanced-learn.
     _parameter_constraints: dict[str, list[object]] = {}
     _keeps_index = False
+    _takes_windows = False  # whether each row may be an array of any shape, which is read as one long row
     # What an error suggests for a column that is not numeric, and what it suggests first for text.
     _remedy = "wrap the sampler in resample_fast.tables.TableSampler"
     _remedy_for_text = ""
@@ -122,6 +123,8 @@ class BaseSampler(SamplerMixin, OneToOneFeatureMixin, VersionedEstimator):
 
     def fit(self, X: Container, y: Container, **params: object) -> Self:
         """Check the input and work out ``sampling_strategy_``, without resampling."""
+        if self._is_windows(X):
+            return BaseSampler.fit(self, np.reshape(X, (len(X), -1)), y)
         data, target = self._read(X, y)
         labels = target.labels
         if self._has_own_check():
@@ -148,8 +151,11 @@ class BaseSampler(SamplerMixin, OneToOneFeatureMixin, VersionedEstimator):
         X_resampled, y_resampled
             In the containers and dtypes of X and y.
         """
-        data, target = self._read(X, y)
         output: Any
+        if self._is_windows(X):
+            rows, *output = BaseSampler.fit_resample(self, np.reshape(X, (len(X), -1)), y, **params)
+            return rows.reshape(-1, *X.shape[1:]), *output  # type: ignore[return-value]
+        data, target = self._read(X, y)
         if self._has_own_check() or not self._plans():
             output = self._run_override(X, data, target, params)
         elif params:
@@ -161,6 +167,9 @@ class BaseSampler(SamplerMixin, OneToOneFeatureMixin, VersionedEstimator):
         return resampled
 
     # Reading
+
+    def _is_windows(self, X: Container) -> TypeGuard[Array]:
+        return self._takes_windows and isinstance(X, np.ndarray) and X.ndim > 2 and X.size > 0
 
     def _read(self, X: Container, y: Container) -> tuple[Data, WritableTarget]:
         check_params(self)
@@ -336,7 +345,10 @@ class BaseSampler(SamplerMixin, OneToOneFeatureMixin, VersionedEstimator):
             estimator_type="sampler",
             target_tags=TargetTags(required=True),
             input_tags=FrameInputTags(
-                sparse=True, string=anything, allow_nan=anything, three_d_array=anything
+                sparse=True,
+                string=anything,
+                allow_nan=anything,
+                three_d_array=anything or self._takes_windows,
             ),
             sampler_tags=SamplerTags(self._has_sample_indices),
         )

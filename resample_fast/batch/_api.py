@@ -38,6 +38,7 @@ from resample_fast.batch._files.destination import FILE_SUFFIXES, overlap
 from resample_fast.batch._files.locations import Location
 from resample_fast.batch._holdout import Holdout
 from resample_fast.batch._job import FileJob, reads_features
+from resample_fast.batch._numeric_target import FileNumbers
 from resample_fast.batch._output import PROVENANCE, with_provenance
 from resample_fast.batch._summary import Summary, counts_by_label
 from resample_fast.tables import TableSampler
@@ -94,7 +95,7 @@ def resample_file(
         Ends in .parquet, .feather, .csv or .tsv; the last two may add .gz, .zst, .bz2, .lz4 or .br. It
         appears only once it is complete. Use it for training only.
     target : str
-        The column of labels.
+        The column of labels, or of numbers for a sampler from :mod:`~resample_fast.regression`.
     sampler : sampler
         It is cloned. The random samplers, SMOTE, BorderlineSMOTE, ADASYN, NearMiss, TomekLinks,
         EditedNearestNeighbours, SMOTEENN and SMOTETomek work out of core; others need the table to fit.
@@ -213,6 +214,7 @@ def resample_file(
                 csv=options,
                 only_copied=not reads_features(sampler),
                 ordered=() if time is None else [time],
+                has_numeric_target=target_kind_of(sampler) == "numbers",
                 require=budget.require,
             )
         )
@@ -223,15 +225,16 @@ def resample_file(
             if split is not None and test_output is not None:
                 with writer(test_output.place, part_bytes=test_output.part_bytes) as write_away:
                     counts_held_out = job.hold_out(split, _generator(seed, stream=1), write_away)
-            labels = job.prepare()
+            y = job.prepare()
             schema = pa.schema([*table.cell_schema, *extra])
             shuffler = stack.enter_context(job.shuffler(schema, _generator(seed))) if shuffle else None
             add = write if shuffler is None else shuffler.add
 
             def emit(cells: pa.Table, part: Part) -> None:
+                cells = y.written(cells, part) if isinstance(y, FileNumbers) else cells
                 add(with_provenance(cells, part, job.in_input) if provenance else cells)
 
-            plan = job.run(labels, scale, scheduler, emit, early=not shuffle)
+            plan = job.run(y, scale, scheduler, emit, early=not shuffle)
             if shuffler is not None:
                 with job.bar("Shuffling", len(plan)) as advance:
                     for cells in shuffler.batches():
@@ -240,7 +243,7 @@ def resample_file(
     return Summary(
         output.place.for_user(),
         sampler,
-        *counts_by_label(labels, plan),
+        *counts_by_label(y.labels, plan),
         {name: job.describe(name) for name in table.schema.names},
         table.notes,
         perf_counter() - started,
@@ -292,8 +295,8 @@ def _generator(seed: RandomStateLike, stream: int = 0) -> np.random.Generator:
 
 def _prepared(sampler: Estimator, random_state: RandomStateLike, progress: bool) -> Estimator:
     sampler = clone(sampler)
-    if (kind := target_kind_of(sampler)) != "classes":
-        raise ValueError(f"A file's target must hold classes, but {type(sampler).__name__} takes {kind}.")
+    if target_kind_of(sampler) == "multilabel":
+        raise ValueError(f"A file's target is one column, but {type(sampler).__name__} takes several labels.")
     if random_state is not None:
         set_seeds(sampler, lambda: random_state)
     if progress and "verbose" in sampler.get_params():

@@ -18,7 +18,7 @@ from resample_fast._data.targets import Target
 from resample_fast._plan.parts import Part, copies_of
 from resample_fast._plan.plan import Plan
 from resample_fast._plan.streams import CHUNK
-from resample_fast.base._inspect import can_plan, make_plan, needs_of
+from resample_fast.base._inspect import can_plan, make_plan, needs_of, target_kind_of
 from resample_fast.batch._budget import Budget, fit_reader
 from resample_fast.batch._features import FileFeatures
 from resample_fast.batch._file_rows import FileRows
@@ -29,6 +29,7 @@ from resample_fast.batch._files.writer import Write
 from resample_fast.batch._holdout import Holdout
 from resample_fast.batch._levels import read_file_labels
 from resample_fast.batch._memory_model import MemoryModel
+from resample_fast.batch._numeric_target import BYTES_WHILE_READING, HELD_BYTES, FileNumbers
 from resample_fast.batch._output import output_rows
 from resample_fast.batch._row_cache import RowCache
 from resample_fast.batch._shuffle import Shuffler
@@ -107,14 +108,17 @@ class FileJob:
                 advance(len(cells))
         pa.default_memory_pool().release_unused()  # return Arrow's free memory, so that NumPy can use it
 
-    def _labels(self) -> Labels:
+    def _target(self) -> Target:
         assert self._source.target is not None
+        if target_kind_of(self._sampler) == "numbers":
+            self._budget.require(BYTES_WHILE_READING * self._source.num_rows, "Reading a numeric target")
+            return FileNumbers(self._source, self._sampler)
         with closing(self._read("Reading labels", [self._source.target])) as batches:
-            return read_file_labels(self._source, batches, self._is_target_listed)
+            return Target(read_file_labels(self._source, batches, self._is_target_listed))
 
     def hold_out(self, holdout: Holdout, generator: np.random.Generator, write: Write) -> dict[Label, int]:
         """Write some rows away, and return their counts by class. The job then knows only the others."""
-        whole, labels = self._source, self._labels()
+        whole, labels = self._source, self._target().labels
         held = holdout.choose(whole, labels, generator, self._budget)
         counts = Labels(labels.classes, labels.codes[held]).counts
         self._budget = self._budget.without(len(held) / 8 + 4 * counts.sum(), "Keeping track of the holdout")
@@ -132,22 +136,25 @@ class FileJob:
         """The numbers that the job's rows have in the input."""
         return self._source.in_whole(rows) if isinstance(self._source, Subset) else rows
 
-    def prepare(self) -> Labels:
+    def prepare(self) -> Target:
         """Give the columns their roles, read the labels, and set aside the memory that the sampler needs."""
         if reads_features(self._sampler):
             self._features = FileFeatures(
                 self._source, self._own_categories(), self._listed, self._budget, self._threads
             )
-        labels = self._labels()
-        self._budget = self._model.reserve(self._budget, labels)
-        return labels
+        target = self._target()
+        if isinstance(target, FileNumbers):
+            self._budget = self._budget.without(HELD_BYTES * len(target.labels), "Holding a numeric target")
+        self._budget = self._model.reserve(self._budget, target.labels)
+        return target
 
     def shuffler(self, schema: pa.Schema, generator: np.random.Generator) -> Shuffler:
         return Shuffler(schema, generator, self._budget.share(1 / 2))
 
-    def run(self, labels: Labels, scale: bool, scheduler: str | None, emit: Emit, early: bool) -> Plan:
+    def run(self, target: Target, scale: bool, scheduler: str | None, emit: Emit, early: bool) -> Plan:
         """Emit every output row. With ``early``, some may be emitted before the plan is made."""
-        source, grown = self._source, self._model.grown_classes(labels)
+        source, labels = self._source, target.labels
+        grown = self._model.grown_classes(labels)
         early = early and can_plan(self._sampler) and self._sampler._starts_with_input()
         # In memory, the parents are held as they were read, in one piece, and as numbers.
         with RowCache(source.cell_schema, source.num_rows, self._budget.share(1 / 16)) as held:
@@ -162,7 +169,7 @@ class FileJob:
                 elif grown or early:
                     for _ in batches:
                         pass
-            plan = self._plan(labels, held, scheduler)
+            plan = self._plan(target, held, scheduler)
             rest = Plan(plan.parts[1:]) if early else plan
             memory = self._budget.share(1 / 8)
             read = partial(self._read, None)
@@ -173,16 +180,16 @@ class FileJob:
                     advance(len(cells))
         return plan
 
-    def _plan(self, labels: Labels, held: RowCache, scheduler: str | None) -> Plan:
+    def _plan(self, target: Target, held: RowCache, scheduler: str | None) -> Plan:
         if self._features is None:
             # In blocks, so that the plan does not hold its random numbers.
-            return make_plan(self._sampler, UnreadRows(len(labels), 0, CHUNK), Target(labels))
+            return make_plan(self._sampler, UnreadRows(len(target.labels), 0, CHUNK), target)
         # Nothing is written during a search, so the memory that was set aside for writing is free.
         block_rows = max(1, (self._budget.share(1 / 2) + self._writing_bytes) // self._model.block_row_bytes)
         read, memory = partial(self._read, "Reading features"), self._budget.share(3 / 8)
         with ExitStack() as stack:
             rows: RowSource = stack.enter_context(
-                FileRows(self._features, read, len(labels), held, memory, block_rows, self._threads)
+                FileRows(self._features, read, len(target.labels), held, memory, block_rows, self._threads)
             )
             if not self._model.out_of_core:
                 rows = DenseRows(rows.take(rows.everything), rows.metric)
@@ -190,7 +197,7 @@ class FileJob:
                 from resample_fast.distributed._shipped import on_cluster
 
                 rows = stack.enter_context(on_cluster(rows, scheduler))
-            return make_plan(self._sampler, rows, Target(labels))
+            return make_plan(self._sampler, rows, target)
 
 
 def _copying(batches: Iterator[pa.RecordBatch], emit: Emit) -> Iterator[pa.RecordBatch]:

@@ -75,7 +75,7 @@ def read_file_labels(source: Source, batches: Iterable[pa.RecordBatch], is_liste
         if len(levels.seen) > MOST_CLASSES:
             raise FileError(
                 f"{source.path}: the target {quoted(target)} has over {MOST_CLASSES:,} different values, "
-                "but resampling needs classes: choose another column, or bin it"
+                "but resampling needs classes: choose another column, bin it, or use smogn"
             )
     codes, classes = NarwhalsColumn(target, levels.seen).levels()
     if not is_listed and (
@@ -83,7 +83,7 @@ def read_file_labels(source: Source, batches: Iterable[pa.RecordBatch], is_liste
     ):
         raise FileError(
             f"{source.path}: the target {quoted(target)} holds {fractions[0]}, but resampling needs classes: "
-            "bin it, or list it as categorical if these are codes"
+            "bin it, list it as categorical if these are codes, or use a method for regression, such as smogn"
         )
     return Labels(
         classes,

@@ -7,16 +7,20 @@ container, in ``TableSampler``, on files and on Dask, and it has ``provenance_``
 from resample_fast._core.needs import Needs
 from resample_fast._plan.parts import Part
 from resample_fast.extend._dataset import Dataset, Group, Neighbors
+from resample_fast.extend._measures import distances_from, vote_on_categories
 from resample_fast.extend._rows import (
     add_noise,
+    blend,
     drop,
     from_values,
     interpolate,
     keep,
     repeat,
+    shift,
     smote,
     take_categories,
     weighted_sum,
+    with_target,
 )
 from resample_fast.extend._samplers import BaseCleaningSampler, BaseOverSampler, BaseUnderSampler, Sampler
 from resample_fast.extend._seeds import border_kinds, draw_seeds, other_class_share, share_out
@@ -32,7 +36,9 @@ __all__ = [
     "Part",
     "Sampler",
     "add_noise",
+    "blend",
     "border_kinds",
+    "distances_from",
     "draw_seeds",
     "drop",
     "from_values",
@@ -41,7 +47,10 @@ __all__ = [
     "other_class_share",
     "repeat",
     "share_out",
+    "shift",
     "smote",
     "take_categories",
+    "vote_on_categories",
     "weighted_sum",
+    "with_target",
 ]

@@ -11,11 +11,11 @@ from sklearn.utils import check_consistent_length
 from resample_fast._core.params import check_arguments, integer
 from resample_fast._core.seeds import generator_for
 from resample_fast._core.threads import thread_count
-from resample_fast._core.types import Array, ClassSizes, Container, Estimator, Matrix
+from resample_fast._core.types import Array, ClassSizes, Container, Estimator, Matrix, SparseMatrix
 from resample_fast._data.containers import read
 from resample_fast._data.labels import Labels, find_rows
 from resample_fast._data.row_sources import RowSource
-from resample_fast._data.targets import ClassTarget, Target
+from resample_fast._data.targets import ClassTarget, MultilabelTarget, Target
 from resample_fast._plan.row_sets import RowSet, as_array, checked_rows
 from resample_fast.neighbors._foreign import ForeignSearch
 from resample_fast.neighbors._options import check_enough, is_our_search
@@ -138,6 +138,13 @@ class Dataset:
     def y(self) -> Array:
         """The target's own values."""
         return self._target.values()
+
+    @property
+    def label_sets(self) -> SparseMatrix:
+        """For a multilabel target: y as a CSR matrix of bools. Do not change it in place."""
+        if not isinstance(self._target, MultilabelTarget):
+            raise TypeError("label_sets needs a sampler whose target_kind is 'multilabel'.")
+        return self._target.label_sets
 
     def values(self, rows: ArrayLike) -> Matrix:
         """These rows of the feature space. Do not change them in place."""

@@ -11,10 +11,19 @@ from numpy.random import RandomState
 from numpy.typing import ArrayLike
 
 from resample_fast._core.params import check_arguments, integer
-from resample_fast._core.types import Array
+from resample_fast._core.types import Array, SparseMatrix
+from resample_fast._data.targets import MultilabelTarget, NumericTarget, read_label_sets
 from resample_fast._plan.drawn_parts import DrawnPart, Interpolated, Repeated, WithDonors, WithNoise
-from resample_fast._plan.operations import Interpolate, Recipe, SetValues, WeightedSum
-from resample_fast._plan.parts import AllBut, Explicit, Part, copies_of
+from resample_fast._plan.operations import (
+    AddNoise,
+    Blend,
+    Interpolate,
+    Recipe,
+    SetTarget,
+    SetValues,
+    WeightedSum,
+)
+from resample_fast._plan.parts import AllBut, Explicit, Part, WithOperation, copies_of
 from resample_fast._plan.row_sets import checked_rows, narrowed
 from resample_fast._plan.streams import CHUNK, Draw, Stream, fractions, integers, normals
 from resample_fast.extend._dataset import Dataset
@@ -39,7 +48,7 @@ def drop(data: Dataset, rows: ArrayLike) -> Part:
     >>> drop(Dataset.of([[0], [1], [2]], [0, 0, 1]), [1]).count
     2
     """
-    return AllBut(data.n_rows, np.unique(data._checked(rows)).astype(np.int64))
+    return AllBut(data.n_rows, _distinct(data._checked(rows)))
 
 
 def repeat(data: Dataset, seeds: ArrayLike, count: int, *, generator: RandomState | None = None) -> Part:
@@ -128,6 +137,22 @@ def interpolate(data: Dataset, seeds: ArrayLike, neighbors: ArrayLike, steps: Ar
     return Explicit(Recipe(seeds, (Interpolate(neighbors, _finite("steps", steps, seeds.shape)),)))
 
 
+def blend(data: Dataset, seeds: ArrayLike, neighbors: ArrayLike) -> Part:
+    """One row for each seed, with a random step of its own in each column toward the neighbour.
+
+    Examples
+    --------
+    >>> blend(Dataset.of([[0, 0], [1, 5], [2, 9]], [0, 1, 1]), [1, 2], [2, 1]).count
+    2
+    """
+    seeds = data._checked(seeds, "seeds").astype(np.int64)
+    neighbors = _require_shape(
+        "neighbors", data._checked(neighbors, "neighbors").astype(np.int64), seeds.shape
+    )
+    keys = data.generator.randint(2**64, size=len(seeds), dtype=np.uint64)
+    return Explicit(Recipe(seeds, (Blend(neighbors, keys),)))
+
+
 def weighted_sum(data: Dataset, parents: ArrayLike, weights: ArrayLike) -> Part:
     """One row for each row of ``parents``, whose first is the seed. Categories come from the heaviest.
 
@@ -171,6 +196,39 @@ def add_noise(data: Dataset, part: Part, spread: ArrayLike, *, generator: Random
     )
 
 
+def shift(data: Dataset, part: Part, offsets: ArrayLike) -> Part:
+    """The same rows, each moved by its row of ``offsets``, which has an entry for each number.
+
+    Examples
+    --------
+    >>> data = Dataset.of([[0.0], [1.0], [2.0]], [0, 1, 1])
+    >>> shift(data, keep(data, [1]), [[0.25]]).is_synthetic
+    True
+    """
+    return WithOperation(part, AddNoise(_finite("offsets", offsets, (part.count, data.n_numbers))))
+
+
+def with_target(data: Dataset, part: Part, y: ArrayLike | SparseMatrix) -> Part:
+    """The same rows with this y, for a target of numbers or of several labels.
+
+    Examples
+    --------
+    >>> from resample_fast import extend
+    >>> class Halved(extend.Sampler):
+    ...     target_kind = "numbers"
+    ...     def plan(self, data):
+    ...         return [extend.with_target(data, extend.keep(data), data.y / 2)]
+    >>> Halved().fit_resample([[0], [1]], [1.0, 3.0])[1]
+    [0.5, 1.5]
+    """
+    if isinstance(data._target, MultilabelTarget):
+        labels = _require_shape("y", read_label_sets(y), (part.count, data.label_sets.shape[1]))
+        return WithOperation(part, SetTarget(labels))
+    if not isinstance(data._target, NumericTarget):
+        raise TypeError("A new row has its seed's class: with_target is for numbers or several labels.")
+    return WithOperation(part, SetTarget(_finite("y", y, (part.count, *data.y.shape[1:]))))
+
+
 def take_categories(data: Dataset, part: Part, donors: ArrayLike, *, by_seed: bool = False) -> Part:
     """The same rows, with category j of row i taken from the input row ``donors[i, j]``.
 
@@ -189,6 +247,12 @@ def take_categories(data: Dataset, part: Part, donors: ArrayLike, *, by_seed: bo
         height = len(part.seeds)
     donors = _require_shape("donors", data._checked(donors, "donors", 2), (height, data.n_categories))
     return WithDonors(part, narrowed(donors), by_seed)
+
+
+def _distinct(rows: Array) -> Array:
+    """`np.unique` hashes, which for row numbers is many times slower than sorting."""
+    ascending = np.sort(rows).astype(np.int64, copy=False)
+    return ascending[np.diff(ascending, prepend=-1) > 0]
 
 
 def _seeds_to_draw_from(data: Dataset, seeds: ArrayLike, count: int) -> Array:

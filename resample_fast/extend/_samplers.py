@@ -58,7 +58,8 @@ class Sampler(BaseSampler):
         return np.zeros(len(y), np.uint8)
 
     def _read_target(self, y: Container) -> WritableTarget:
-        return read_target(y, self.target_kind, self.group_rows)
+        has_groups = type(self).group_rows is not Sampler.group_rows
+        return read_target(y, self.target_kind, self.group_rows if has_groups else None)
 
     def _target_kind(self) -> TargetKind:
         return self.target_kind

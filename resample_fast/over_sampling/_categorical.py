@@ -54,6 +54,7 @@ class CategoricalSMOTE(SMOTE):
         **SMOTE._parameter_rules,
         "categorical_encoder": has_methods("fit_transform", "inverse_transform") | NONE,
     }
+    _takes_windows = False
     categorical_encoder: Estimator | None
 
     @abstractmethod

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from numbers import Real
 from typing import Literal
 
 from resample_fast._core.docs import shared_entries
@@ -9,12 +10,14 @@ from resample_fast._core.needs import LEAN, Needs
 from resample_fast._core.params import NEIGHBORS, SEARCH_RULES, one_of
 from resample_fast._core.routes import Distance, Route
 from resample_fast._core.types import Array, Estimator, NeighborsLike, RandomStateLike, SamplingStrategy
+from resample_fast._data.targets import FOR_NUMBERS
 from resample_fast._plan.parts import Part
 from resample_fast.extend import Dataset, Group, smote
 from resample_fast.neighbors._options import SearchingMixin, check_enough
 from resample_fast.over_sampling.base import BaseOverSampler
 
 AUTO_NEIGHBORS = NEIGHBORS | one_of("auto")
+_MANY_SMALL_CLASSES = 5
 
 
 class _SmallClassError(ValueError):
@@ -25,7 +28,7 @@ class BaseInterpolator(SearchingMixin, BaseOverSampler):
     """An over-sampler that makes new rows from each row's same-class neighbours."""
 
     _parameter_rules = {**BaseOverSampler._parameter_rules, **SEARCH_RULES}
-    _k_parameter, _auto_k = "k_neighbors", 5
+    _k_parameter, _auto_k, _takes_windows = "k_neighbors", 5, True
     random_state: RandomStateLike
 
     @property
@@ -45,9 +48,11 @@ class BaseInterpolator(SearchingMixin, BaseOverSampler):
             least = 2 if is_auto else int(self._k_estimator().n_neighbors)
             small = [f"{group} has {group.size}" for group in data.groups if group.size < least]
             everyone = (
-                f" Of the classes to grow, {len(small)} have under {least} rows: {', '.join(small)}. "
+                f" Of the classes to grow, {len(small)} have under {least} rows: {', '.join(small[:50])}. "
                 f"RandomOverSampler(sampling_strategy=at_least({least})) would first give them enough."
             )
+            if len(small) > _MANY_SMALL_CLASSES and isinstance(data.minority.label, Real):
+                everyone += f" If y holds quantities: {FOR_NUMBERS}."
             raise ValueError(f"{error}{everyone if len(small) > 1 else ''}") from None
 
     def _starts_with_input(self) -> bool:

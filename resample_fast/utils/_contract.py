@@ -23,8 +23,10 @@ from resample_fast._core.matrices import as_dense
 from resample_fast._core.seeds import set_seeds
 from resample_fast._core.types import Array, Container, Estimator
 from resample_fast._data.containers import read
+from resample_fast._data.targets import TargetKind
+from resample_fast.base._inspect import target_kind_of
 
-CHECKS: list[partial[None]] = []
+_CHECKS: list[partial[None]] = []
 _COLUMNS = list("abcde")
 _NAMES = np.array(["ant", "bee", "cat"])
 
@@ -77,6 +79,17 @@ _LABELS: dict[str, Callable[[Array], Any]] = {
 }
 
 
+def checks_for(sampler: Estimator) -> list[partial[None]]:
+    unsuited = "check_other_targets" if target_kind_of(sampler) == "classes" else "check_labels"
+    return [check for check in _CHECKS if check.func.__name__ != unsuited]
+
+
+def _as_target(classes: Array, X: Array, kind: TargetKind) -> Array:
+    if kind == "multilabel":
+        return np.column_stack([classes > 0, classes == 2, X[:, 0] > 1.5, X[:, 1] > 0]).astype(np.int8)
+    return np.exp(X[:, 0] / 2) + classes if kind == "numbers" else classes
+
+
 def _check(**cases: Iterable[str]) -> Callable[[Callable[..., None]], None]:
     """Register a check, once for each case. It gets a seeded clone of the sampler, and X and y."""
 
@@ -87,11 +100,12 @@ def _check(**cases: Iterable[str]) -> Callable[[Callable[..., None]], None]:
                 random_state=0,
             )  # fmt: skip
             X[:, -1] = np.round(X[:, -1])
+            y = _as_target(y, X, target_kind_of(sampler))
             function(set_seeds(clone(sampler), lambda: 0), X, y, **case)
 
         run.__name__ = function.__name__
         each = [{name: value} for name, values in cases.items() for value in values]
-        CHECKS.extend(partial(run, **case) for case in each or [{}])
+        _CHECKS.extend(partial(run, **case) for case in each or [{}])
 
     return register
 
@@ -135,7 +149,7 @@ def check_containers(sampler: Estimator, X: Array, y: Array, container: str) -> 
     assert_allclose(
         _floats(out), expected, rtol=1e-9, atol=1e-12, err_msg="The rows depend on the container."
     )
-    assert_array_equal(labels, expected_labels)
+    assert_allclose(labels, expected_labels, rtol=1e-9)
     assert_array_equal(_floats(given), X, "The input was changed.")
 
 
@@ -148,6 +162,25 @@ def check_labels(sampler: Estimator, X: Array, y: Array, labels: str) -> None:
     _require(
         np.asarray(found).tolist() == np.asarray(wanted).tolist(), "The labels are not those of the rows."
     )
+
+
+@_check(container=["list", "pandas", "polars", "arrow", "float32", "sparse"])
+def check_other_targets(sampler: Estimator, X: Array, y: Array, container: str) -> None:
+    if container == "sparse" and y.ndim == 1:
+        raise SkipTest("a numeric target is never sparse")
+    columns = dict(zip(_COLUMNS, np.atleast_2d(y.T), strict=False))
+    makers: dict[str, Callable[[], Container]] = {
+        "list": y.tolist,
+        "float32": lambda: y.astype(np.float32),
+        "sparse": lambda: sparse.csc_array(y),
+        "pandas": lambda: _library("pandas").DataFrame(columns).squeeze(axis=1),
+        "polars": lambda: _library("polars").DataFrame(columns),
+        "arrow": lambda: _library("pyarrow").table(columns),
+    }
+    given, expected = makers[container](), clone(sampler).fit_resample(X, y)[1]
+    found = sampler.fit_resample(X, given)[1]
+    _require(_types(found) == _types(given), f"y should come back as {_types(given)}, not {_types(found)}.")
+    assert_allclose(_floats(found).reshape(expected.shape), expected, rtol=1e-5)
 
 
 @_check(dtype=["float32", "int16", "uint8", "bool"])
@@ -169,7 +202,8 @@ def check_provenance(sampler: Estimator, X: Array, y: Array) -> None:
         raise SkipTest("it has no provenance_")
     for provenance in (pickle.loads(pickle.dumps(sampler)).provenance_, sampler.provenance_):
         source, neighbor, step = provenance.source, provenance.neighbor, provenance.step[:, None]
-        assert_array_equal(provenance.take(y), labels, "A row's label is not its source's.")
+        same = ~provenance.is_synthetic | (target_kind_of(sampler) == "classes")
+        assert_array_equal(provenance.take(y)[same], labels[same], "A row's label is not its source's.")
         assert_array_equal(neighbor >= 0, provenance.is_synthetic)
         on_line, expected = neighbor != source, X[source] + step * (X[neighbor] - X[source])
         # The last column may be a category.
@@ -206,11 +240,14 @@ def check_silence(sampler: Estimator, X: Array, y: Array) -> None:
 
 @_check()
 def check_bad_input(sampler: Estimator, X: Array, y: Array) -> None:
-    _require_refusal(sampler, X, np.zeros(len(y)), "more than 1 class")
     _require_refusal(sampler, X, y[:-1], "X has 240 rows and y has 239")
+    _require_refusal(sampler, X[:, 0], y, "Expected 2D array")
+    if target_kind_of(sampler) != "classes":
+        _require_refusal(sampler, X, np.full(y.shape, np.nan), "missing|only 0 and 1")
+        return
+    _require_refusal(sampler, X, np.zeros(len(y)), "more than 1 class")
     _require_refusal(sampler, X, np.where(np.arange(len(y)) == 7, np.nan, y), "1 missing labels.*row 7")
     _require_refusal(sampler, X, X[:, 0], "continuous")
-    _require_refusal(sampler, X[:, 0], y, "Expected 2D array")
     _require_refusal(sampler, X[:0], y[:0], "0 sample")
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 from unittest import SkipTest
 
 from resample_fast._core.types import Estimator
-from resample_fast.utils._contract import CHECKS
+from resample_fast.utils._contract import checks_for
 
 if TYPE_CHECKING:
     import pytest
@@ -45,7 +45,7 @@ def estimator_checks_generator(
     """
     if isinstance(estimator, type):
         raise TypeError(f"Pass an instance, not the class: {estimator.__name__}().")
-    for check in CHECKS:
+    for check in checks_for(estimator):
         reason = (expected_failed_checks or {}).get(check.func.__name__)
         if reason is None or mark is None:
             yield estimator, check

@@ -12,7 +12,7 @@ __all__ = ["all_estimators"]
 
 _MODULES = (
     *("base", "over_sampling", "under_sampling", "combine", "tables", "pipeline", "ensemble", "calibration"),
-    *("metrics.pairwise", "neighbors", "preprocessing"),
+    *("metrics.pairwise", "multilabel", "neighbors", "regression", "preprocessing"),
 )
 
 

@@ -6,7 +6,7 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
 
-from resample_fast import combine, over_sampling, under_sampling
+from resample_fast import combine, over_sampling, regression, under_sampling
 from resample_fast.cli import main
 from resample_fast.cli._methods import METHODS, make_sampler
 from tests.batch.tables import assert_same, claims, in_memory, numeric, saved
@@ -37,7 +37,12 @@ sys.exit(main())
 
 def test_every_sampler_has_a_name():
     classes = {type(make_sampler(method, {}, seed=0)).__name__ for method in METHODS}
-    assert classes == {*over_sampling.__all__, *under_sampling.__all__, *combine.__all__}
+    assert classes == {
+        *over_sampling.__all__,
+        *under_sampling.__all__,
+        *combine.__all__,
+        *(name for name in regression.__all__ if name[0].isupper()),
+    }
 
 
 @pytest.mark.parametrize(

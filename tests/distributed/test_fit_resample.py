@@ -9,8 +9,19 @@ from sklearn.neighbors import NearestNeighbors
 
 from resample_fast.combine import SMOTEENN, SMOTETomek
 from resample_fast.distributed import _labels, fit_resample
+from resample_fast.multilabel import MLROS, MLSMOTE, MLSOL
 from resample_fast.neighbors._voters import Voters
-from resample_fast.over_sampling import ADASYN, SMOTE, SMOTENC, BorderlineSMOTE, RandomOverSampler
+from resample_fast.over_sampling import (
+    ADASYN,
+    MGS,
+    SMOTE,
+    SMOTENC,
+    BorderlineSMOTE,
+    GeometricSMOTE,
+    ProWSyn,
+    RandomOverSampler,
+)
+from resample_fast.regression import SMOGN, SMOTER, WERCS, RelevanceOverSampler
 from resample_fast.tables import TableSampler
 from resample_fast.under_sampling import (
     AllKNN,
@@ -109,6 +120,15 @@ def test_searches_that_stop_early_give_the_same_rows(monkeypatch, sampler):
 )
 def test_frames_give_the_in_memory_rows(client, sampler):
     assert_same_frames(sampler, numbers_table())
+
+
+@pytest.mark.parametrize(
+    "kind", [ProWSyn, GeometricSMOTE, MGS, RelevanceOverSampler, WERCS, SMOTER, SMOGN, MLROS, MLSMOTE, MLSOL]
+)
+def test_the_variants_and_other_targets(kind):
+    X, classes = overlapping()
+    targets = {"classes": classes, "numbers": np.exp(X[:, 0]), "multilabel": X[:, :4] > [-1, 0, 1, 2.5]}
+    assert_same_arrays(kind(random_state=0), X, targets[kind.target_kind])
 
 
 def test_no_task_joins_text_labels(monkeypatch):

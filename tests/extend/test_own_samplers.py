@@ -117,7 +117,7 @@ def test_a_numeric_target_on_the_other_routes(tmp_path):
     assert_array_equal(target.compute(), out.compute()[:, 0])
     with pytest.raises(ValueError, match="y must hold numbers"):
         sampler.fit_resample(X, np.where(y, np.nan, 1))
-    with pytest.raises(ValueError, match="target must hold classes, but RareValues takes numbers"):
+    with pytest.raises(ValueError, match="row 3: the value in column 'age' is missing"):
         resample_file(saved(tmp_path, claims()), tmp_path / "out.csv", target="age", sampler=sampler)
 
 

@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.estimator_checks import check_estimator
 
-from resample_fast import FunctionSampler, combine
+from resample_fast import FunctionSampler, combine, multilabel, regression
 from resample_fast import over_sampling as over
 from resample_fast import under_sampling as under
 from resample_fast.over_sampling.base import BaseOverSampler
@@ -73,7 +73,12 @@ def test_imbalanced_learn_checks(sampler, monkeypatch):
             check(estimator)
 
 
-@parametrize_with_checks(SAMPLERS)
+@parametrize_with_checks(
+    [
+        *SAMPLERS,
+        *(getattr(m, name)() for m in (multilabel, regression) for name in m.__all__ if name[0].isupper()),
+    ]
+)
 def test_the_contract(estimator, check):
     check(estimator)
 

@@ -39,6 +39,7 @@ class CsvSource(Source):
         ordered: Sequence[str],
         options: CsvOptions,
         only_copied: bool,
+        has_numeric_target: bool,
     ) -> None:
         self.path, self._parts, self._spellings = parts.path, parts, dict[str, str]()
         layout = next(filter(None, (detect_layout(file, target, options) for file in parts.files)), None)
@@ -58,7 +59,9 @@ class CsvSource(Source):
         uses.update(dict.fromkeys([*self.index_columns, *map(self.find_column, passthrough)], "passthrough"))
         uses.update(dict.fromkeys(map(self.find_column, ordered), "feature"))
         is_target_listed = uses.get(self.target or "") == "categorical"
-        uses.update({} if self.target is None else {self.target: "target"})
+        uses.update(
+            {} if self.target is None else {self.target: "feature" if has_numeric_target else "target"}
+        )
         try:
             self._read(uses, target, options)
         except BadRow as error:
@@ -66,7 +69,13 @@ class CsvSource(Source):
                 raise
             self._read(uses, target, replace(options, quoting="backslash"))  # as Spark writes
         self._check_totals(uses[layout.names[0]])
-        self._conclude(is_target_listed)
+        self._conclude()
+        if self.target is not None and not has_numeric_target:
+            self._read_labels(self.target, is_target_listed)
+        self.schema = pa.schema((name, column.cell_format.type) for name, column in self.columns.items())
+        self.code_columns = {
+            name: column.code_mark for name, column in self.columns.items() if column.code_mark
+        }
 
     def _read(self, uses: dict[str, ColumnUse], target: str | None, options: CsvOptions) -> None:
         self._store = self._resources.enter_context(RowStore(_BLOCK, sizes.BATCH_BYTES))
@@ -137,7 +146,7 @@ class CsvSource(Source):
             f"{self.locate(self.num_rows - 1)}: {quoted(caption)} starts a row of totals: remove it{way_out}"
         )
 
-    def _conclude(self, is_target_listed: bool) -> None:
+    def _conclude(self) -> None:
         file_marks = {mark for scan in self._scans.values() if (mark := scan.decimal_mark)}
         self.columns, faults = {}, {}
         for name, scan in self._scans.items():
@@ -152,19 +161,14 @@ class CsvSource(Source):
             ]
             others = list(faults)[_MOST_LOCATED:]
             raise FileError(". ".join(told + [f"Such cells are also in the columns {others}"] * bool(others)))
-        if self.target is not None:
-            column, spellings = label_column(
-                self.columns[self.target], self._cells_of(self.target), is_target_listed
-            )
-            self.columns[self.target] = column
-            self._spellings = {rare: column.indent + usual for rare, usual in spellings.items()}
-            self.notes += [
-                f"the label {quoted(rare)} is taken as {quoted(usual)}" for rare, usual in spellings.items()
-            ]
-        self.schema = pa.schema((name, column.cell_format.type) for name, column in self.columns.items())
-        self.code_columns = {
-            name: column.code_mark for name, column in self.columns.items() if column.code_mark
-        }
+
+    def _read_labels(self, target: str, is_listed: bool) -> None:
+        column, spellings = label_column(self.columns[target], self._cells_of(target), is_listed)
+        self.columns[target] = column
+        self._spellings = {rare: column.indent + usual for rare, usual in spellings.items()}
+        self.notes += [
+            f"the label {quoted(rare)} is taken as {quoted(usual)}" for rare, usual in spellings.items()
+        ]
 
     @property
     def _no_header_note(self) -> str:

@@ -42,6 +42,7 @@ def open_source(
     csv: CsvOptions | None = None,
     only_copied: bool = False,
     ordered: Sequence[str] = (),
+    has_numeric_target: bool = False,
     require: Callable[[int, str], None] = lambda size, task: None,
 ) -> Source:
     """Open a file, a folder or a glob of Parquet, Feather or CSV. The last two are read now, and kept.
@@ -70,7 +71,16 @@ def open_source(
                 f"{parts.files[0]} is {first} but {part} is not: move one away, or choose parts by a glob"
             )
     if first == "CSV":
-        return CsvSource(parts, target, categorical, passthrough, ordered, csv or CsvOptions(), only_copied)
+        return CsvSource(
+            parts,
+            target,
+            categorical,
+            passthrough,
+            ordered,
+            csv or CsvOptions(),
+            only_copied,
+            has_numeric_target,
+        )
     source = ParquetSource(parts, target) if first == "Parquet" else ArrowSource(parts, target, require)
     for name in (*categorical, *passthrough, *ordered):
         source.find_column(name)
