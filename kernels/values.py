@@ -72,6 +72,26 @@ class Interpolation(NamedTuple):
     is_bool: bool  # whether the values are bools, viewed as uint8
 
 
+# Why the solver of a support vector machine returned, and the violation that it leaves.
+OPTIMAL, NEEDS_ROW, PAUSED = range(3)
+SVM_TOLERANCE = 1e-3
+
+
+class Dual(NamedTuple):
+    """The state of a two-class support vector machine's dual problem, with an entry for each row."""
+
+    signs: Array  # 1 or -1, by class
+    weights: Array  # from 0 to 1; a support vector's is above 0
+    slopes: Array  # how fast the objective falls as the signed weight rises
+    slope_bits: Array  # the same memory, as int64
+    gains: Array  # scratch
+    gain_bits: Array
+    may_rise: Array  # whether the signed weight may; False too for a row that is set aside
+    may_fall: Array
+    order: Array  # the rows in the order that breaks ties
+    positions: Array  # each row's place in that order
+
+
 class Csr(NamedTuple):
     starts: Array
     columns: Array

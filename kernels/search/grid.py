@@ -35,6 +35,9 @@ QUERY_RADIUS = 32000.0
 SCORE_RANGE = 2**30 - 1  # bounds |p|^2 / 2 + |q.p| at these radii, penalties included
 # Squares of smaller gaps underflow, and so tie where the grid would tell them apart.
 _UNDERFLOW = 1e-150
+# What becomes of a code too large for a byte. Wrapped, it can only seem equal to more codes, which suits a
+# search for the nearest. For the farthest, a point's and a query's each get a byte that nothing else equals.
+WRAPPED, LARGE_POINT, LARGE_QUERY = 0, 254, 255
 
 
 def make_words(columns: int) -> Array:
@@ -51,6 +54,7 @@ def put_on_grid(
     n_numbers: int,
     words: Array,
     at: int,
+    large_code: int,
 ) -> float:
     """Round a row into query ``at``'s place in ``words``, and return its squared norm there."""
     squares, factor = fill(0.0), fill(scale)
@@ -60,9 +64,14 @@ def put_on_grid(
         )
         store_pairs(words, column >> 3, at * RUN, steps)
         squares = squares + steps * steps
-    for column in range(n_numbers, X.shape[1]):
-        word = ((n_numbers + 1) >> 1) + column - n_numbers
-        words[word // RUN, at * RUN + word % RUN] = np.int32(item(X, position, column))
+    for first in range(n_numbers, X.shape[1], 4):
+        word, packed = ((n_numbers + 1) >> 1) + (first - n_numbers) // 4, 0
+        for column in range(first, min(first + 4, X.shape[1])):
+            code = int(item(X, position, column))
+            packed = packed << 8 | (
+                code & 255 if large_code == WRAPPED or 0 <= code < LARGE_POINT else large_code
+            )
+        words[word // RUN, at * RUN + word % RUN] = np.int32(packed)
     return total(squares)
 
 
@@ -98,7 +107,7 @@ def score_limit(
 def pack_leaves(X: Floats, tree: Tree, leaves: Array, metric: Metric, words: Array) -> None:
     """Fill in each leaf's box, grid and panels."""
     columns, n_numbers, positions = X.shape[1], metric.n_numbers, tree.positions
-    n_words = tree.panels.shape[1] // PANEL - 1
+    n_words, large_code = tree.panels.shape[1] // PANEL - 1, WRAPPED if tree.sign > 0 else LARGE_POINT
     for leaf in leaves:
         node = tree.nodes[leaf]
         # Only identical rows make a larger leaf.
@@ -133,7 +142,7 @@ def pack_leaves(X: Floats, tree: Tree, leaves: Array, metric: Metric, words: Arr
             position = positions[min(start + place, stop - 1)]
             for column in range(0, columns, WIDTH):  # fetch the next leaf's rows while we compute
                 prefetch(X, positions[min(stop + place, len(positions) - 1)], column)
-            norm = put_on_grid(X, position, tree.centre, leaf, scale, n_numbers, words, 0)
+            norm = put_on_grid(X, position, tree.centre, leaf, scale, n_numbers, words, 0, large_code)
             panel, lane = node.first_panel + place // PANEL, place % PANEL
             for run in range(n_words // RUN):
                 for word in range(RUN):

@@ -10,8 +10,10 @@ import numpy as np
 from resample_fast.kernels.jit import inline, unsigned
 from resample_fast.kernels.search.distance import distance
 from resample_fast.kernels.search.grid import (
+    LARGE_QUERY,
     QUERY_RADIUS,
     SCORE_RANGE,
+    WRAPPED,
     put_on_grid,
     score_limit,
     unrounded_norm,
@@ -107,8 +109,11 @@ def _put_query_on_grid(
 ) -> tuple[float, np.int64, float]:
     """Halve the grid's scale until the query fits. Returns its squared norm, the halvings and the scale."""
     shift, scale, i, words = np.int64(0), tree.nodes[leaf].scale, tile.queries[r], tile.words
+    large_code = WRAPPED if tree.sign > 0 else LARGE_QUERY
     while True:
-        norm = put_on_grid(block.values, i, tree.centre, leaf, -tree.sign * scale, metric.n_numbers, words, r)
+        norm = put_on_grid(
+            block.values, i, tree.centre, leaf, -tree.sign * scale, metric.n_numbers, words, r, large_code
+        )
         if norm <= QUERY_RADIUS**2:
             if shift:
                 norm = unrounded_norm(block.values, i, tree.centre, leaf, scale, metric.n_numbers)

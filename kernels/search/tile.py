@@ -1,11 +1,14 @@
 """The register tile: a few queries against a whole leaf, in exact 16-bit integer arithmetic.
 
-A *word* is 32 bits: two int16 coordinates, or one category code. A *panel* holds ``PANEL`` rows word
-by word, then their half norms. A pair's *score* is ``|p|^2 / 2 - q.p`` plus a penalty for each
+A *word* is 32 bits: two int16 coordinates, or a byte of each of four category codes. A *panel* holds
+``PANEL`` rows word by word, then their half norms.
+
+A pair's *score* is ``|p|^2 / 2 - q.p`` plus a penalty for each
 differing code, which ranks the rows by distance from the query up to the rounding of the coordinates.
 A *hit* names some rows of one panel for one query, packed into an int64 by `make_hit`.
 """
 
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -39,6 +42,7 @@ SHIFT, PENALTY, LIMIT, TERMS = range(4)
 _PLACE_BIT, _QUERY_BIT = 32, 56
 
 _WORDS, _HALVES = ir.VectorType(I32, _WIDTH), ir.VectorType(I16, 2 * _WIDTH)
+_BYTES = ir.VectorType(ir.IntType(8), 4 * _WIDTH)
 
 
 def _constant(value: int) -> Any:
@@ -58,6 +62,21 @@ def _pair_products(builder: Any, a: Any, b: Any) -> Any:
         for half in (0, 1)
     )
     return builder.add(evens, odds)
+
+
+def _count_equal(builder: Any, counts: Any, a: Any, b: Any) -> Any:
+    """Add 1 to each byte of ``counts`` where the bytes agree."""
+    counts, a, b = (builder.bitcast(words, _BYTES) for words in (counts, a, b))
+    is_equal = builder.icmp_unsigned("==", a, b)
+    if AVX512:  # LLVM keeps a saturating sum under a mask, and would spread the mask out for a plain one.
+        one_more = call(builder, "llvm.uadd.sat.v64i8", _BYTES, counts, ir.Constant(_BYTES, [1] * 64))
+        return builder.bitcast(builder.select(is_equal, one_more, counts), _WORDS)
+    return builder.bitcast(builder.sub(counts, builder.sext(is_equal, _BYTES)), _WORDS)
+
+
+def _byte_sums(builder: Any, words: Any) -> Any:
+    evens, odds = (builder.and_(builder.lshr(words, _constant(by)), _constant(0x00FF00FF)) for by in (0, 8))
+    return _pair_products(builder, builder.add(evens, odds), _constant(0x00010001))
 
 
 def _least(builder: Any, compare: Any) -> Any:
@@ -98,7 +117,7 @@ def score_leaf(
             value = builder.load_atomic(builder.gep(pointer, [I64(offset)]), "monotonic", 4)
             return splat(builder, value, _WIDTH)
 
-        def accumulate(start: Any, stop: Any, term: Any) -> None:
+        def accumulate(start: Any, stop: Any, add: Any) -> None:
             with cgutils.for_range(builder, stop, start=start) as word:
                 points = [builder.load(at, align=4) for at in _vectors(builder, panel, word.index)]
                 run = builder.mul(builder.udiv(word.index, I64(RUN)), I64(RUN * QUERIES))
@@ -106,11 +125,26 @@ def score_leaf(
                 for r in tile:
                     query = splat(builder, builder.load(builder.gep(first_query, [I64(r * RUN)])), _WIDTH)
                     for point, variable in zip(points, sums[r], strict=True):
-                        _update(builder, variable, builder.add, term(r, query, point))
+                        builder.store(add(builder.load(variable), query, point), variable)
 
-        def penalty(r: int, query: Any, point: Any) -> Any:
-            unequal = builder.icmp_signed("!=", query, point)
-            return builder.select(unequal, broadcast(own_terms, r * TERMS + PENALTY), _constant(0))
+        def start_from_penalties() -> None:
+            accumulate(args[5], n_words, partial(_count_equal, builder))
+            n_bytes = splat(
+                builder, builder.trunc(builder.mul(builder.sub(n_words, args[5]), I64(4)), I32), _WIDTH
+            )
+            for r in tile:
+                penalty = broadcast(own_terms, r * TERMS + PENALTY)
+                for variable in sums[r]:
+                    unequal = builder.sub(n_bytes, _byte_sums(builder, builder.load(variable)))
+                    builder.store(builder.mul(unequal, penalty), variable)
+            add_norms()
+
+        def add_norms() -> None:
+            norms = [builder.load(at, align=4) for at in _vectors(builder, panel, n_words)]
+            for r in tile:
+                shift = broadcast(own_terms, r * TERMS + SHIFT)
+                for norm, variable in zip(norms, sums[r], strict=True):
+                    _update(builder, variable, builder.add, builder.ashr(norm, shift))
 
         tile, least = range(QUERIES), _least(builder, builder.icmp_signed)
         length = builder.extract_value(context.make_array(panels)(context, builder, args[2]).shape, 1)
@@ -119,11 +153,13 @@ def score_leaf(
         kept, kept_places = cgutils.alloca_once_value(builder, I64(0)), row(7, I64(0), args[4])
         with cgutils.for_range(builder, args[4]) as loop:
             panel = row(2, builder.add(args[3], loop.index), length)
-            norms = [builder.load(at, align=4) for at in _vectors(builder, panel, n_words)]
-            shifts = [broadcast(own_terms, r * TERMS + SHIFT) for r in tile]
-            sums = [[cgutils.alloca_once_value(builder, builder.ashr(n, by)) for n in norms] for by in shifts]
-            accumulate(I64(0), args[5], lambda _, query, point: _pair_products(builder, query, point))
-            accumulate(args[5], n_words, penalty)
+            sums = [[cgutils.alloca_once_value(builder, _constant(0)) for _ in range(2)] for _ in tile]
+            with builder.if_else(builder.icmp_signed("<", args[5], n_words)) as (with_codes, without):
+                with with_codes:
+                    start_from_penalties()
+                with without:
+                    add_norms()
+            accumulate(I64(0), args[5], lambda total, a, b: builder.add(total, _pair_products(builder, a, b)))
             totals, slack = (
                 [[builder.load(variable) for variable in halves] for halves in sums],
                 _constant(-1),

@@ -46,6 +46,7 @@ COMPILE_SECONDS = {
     "search.distance": 0.7,
     "learn.counts": 0.2,
     "learn.stump": 0.4,
+    "learn.svm": 1.0,
     "learn.trees": 0.3,
     "learn.votes": 0.4,
     "write.columns": 0.4,

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 # More dense rows of mostly zeros try the tree first, since it alone gains from their duplicates.
 _MOST_ROWS_AS_SPARSE = 20_000
+_MOST_TREE_CATEGORIES = 4 * 255  # The tile counts the differing ones in four bytes.
 
 
 class ExactIndex:
@@ -90,7 +91,8 @@ class ExactIndex:
         count, k = lists.rows.shape
         # A long list is quicker to sort once than to keep in order, and a wide row does not fit the tile.
         is_long = k >= LARGE_K and len(self.points.rows) < POINTS_PER_NEIGHBOR_FOR_TREE * k
-        is_wide = self._metric.n_numbers > MOST_TREE_COLUMNS
+        n_categories = self.points.matrix.shape[1] - self._metric.n_numbers
+        is_wide = self._metric.n_numbers > MOST_TREE_COLUMNS or n_categories > _MOST_TREE_CATEGORIES
         suits_products = not self._is_sparse and (is_long or is_wide)
         if self._metric.group == 1 and (suits_products or not self._kernels_pay(count, k)):
             return self._product.improve(queries, lists, goals, nearby_only)

@@ -65,7 +65,7 @@ class TreeIndex:
         self.points, self._metric, self._settings = points, metric, settings
         self._matrix = as_floats(points.matrix)
         self._columns = points.matrix.shape[1]
-        self._words = (metric.n_numbers + 1) // 2 + self._columns - metric.n_numbers
+        self._words = (metric.n_numbers + 1) // 2 + (self._columns - metric.n_numbers + 3) // 4
         self._shells: _Shells | None = None
         self._build([points.positions])
         if shells := self._find_shells():
