@@ -1,28 +1,28 @@
 """Decision stumps on columns that were sorted once."""
 
-from resample_fast.kernels.jit import kernel
+import numpy as np
+
+from resample_fast.kernels.jit import kernel, unsigned
 from resample_fast.kernels.values import Array
 
 
 @kernel
 def best_cut(
-    order: Array, values: Array, weights: Array, surplus: Array, sums: Array
+    starts: Array, order: Array, values: Array, weights: Array, surplus: Array, sums: Array, total: float
 ) -> tuple[int, int, float, float]:
-    """The cut that lowers Gini impurity most: column, last position on the left, gain, next best gain.
+    """The cut that lowers Gini impurity most: column, last entry on the left, gain, next best gain.
 
-    ``values[j]`` is column j in ascending order and ``order[j]`` its row numbers. ``surplus[k, i]`` is
-    what row i adds to class k beyond that class's share of its weight. ``sums`` is scratch, one per class.
+    Column j's entries run from ``starts[j]``, with ascending ``values`` and their row numbers in ``order``.
+    ``surplus[k, i]`` is what row i adds to class k beyond that class's share of its weight, and ``total`` the
+    weight of all rows. ``sums`` is scratch, one per class.
     """
-    total = 0.0
-    for weight in weights:
-        total += weight
     best_column, best_position, best, second = 0, 0, 0.0, 0.0
-    for column in range(len(order)):
+    for column in range(len(starts) - 1):
         left, first_sum = 0.0, 0.0
         for k in range(len(sums)):
             sums[k] = 0.0
-        for position in range(order.shape[1] - 1):
-            row = order[column, position]
+        for position in range(unsigned(starts[column]), unsigned(starts[column + 1] - 1)):
+            row = order[position]
             left += weights[row]
             # Two classes need one sum only, which stays in a register.
             first_sum += surplus[0, row]
@@ -31,14 +31,10 @@ def best_cut(
                 sums[k] += surplus[k, row]
                 squares += sums[k] * sums[k]
             spread = left * (total - left)
-            if (
-                squares > second * spread
-                and spread > 0
-                and values[column, position] < values[column, position + 1]
-            ):
+            if squares > second * spread and spread > 0 and values[position] < values[position + unsigned(1)]:
                 second = squares / spread
                 if second > best:
-                    best_column, best_position, best, second = column, position, second, best
+                    best_column, best_position, best, second = column, int(np.int64(position)), second, best
     return best_column, best_position, best, second
 
 
