@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Hashable, Iterator
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -116,13 +117,28 @@ class Search:
         index = self.index(points, len(queries), farthest=True)
         return self.squared(-self.lists(queries, index, len(points), k, include_self=True).distances[:, ::-1])
 
-    def between(self, rows: RowSet, others: RowSet) -> Array:
-        """Every distance between two small sets."""
-        a, b = self.source.block(rows), self.source.block(others)
-        metric = self.source.metric
+    def _for_pairs(self, rows: RowSet, others: RowSet) -> tuple[Block, Block, Metric]:
+        a, b, metric = self.source.block(rows), self.source.block(others), self.source.metric
         if self._cosine and metric.n_numbers:
             space = UnitSpace(b, metric)
             a, b = space.block(a), space.block(b)
             metric = Metric(b.matrix.shape[1])
+        return a, b, metric
+
+    def between(self, rows: RowSet, others: RowSet) -> Array:
+        """Every distance between two small sets."""
+        a, b, metric = self._for_pairs(rows, others)
         left, right = a.positions.repeat(len(others)), np.tile(b.positions, len(rows))
         return pair_distances(a.matrix, left, b.matrix, right, metric).reshape(len(rows), -1)
+
+    def within(self, rows: RowSet) -> Array:
+        """Every distance within a small set, each measured once."""
+        (a, b, metric), (left, right) = self._for_pairs(rows, rows), _pairs_among(len(rows))
+        table = np.zeros((len(rows), len(rows)))
+        table[left, right] = pair_distances(a.matrix, a.positions[left], b.matrix, b.positions[right], metric)
+        return table + table.T
+
+
+@lru_cache(maxsize=2)
+def _pairs_among(count: int) -> tuple[Array, Array]:
+    return np.tril_indices(count, -1)

@@ -143,9 +143,11 @@ def _condensed(search: Search, labels: Labels, store: Array, candidates: Array, 
     with search.progress(len(candidates), "row") as advance:
         while len(candidates):
             # This length balances indexing the store against comparing the run with itself.
-            run, candidates = np.split(candidates.astype(np.int64), [max(128, 4 * math.isqrt(len(store)))])
+            run, candidates = np.split(
+                candidates.astype(np.int64), [max(192, 64 * (math.isqrt(len(store)) // 12))]
+            )
             lists = search.nearest(run, np.sort(store), k, include_self=True)
-            kept = condense(run, search.between(run, run), lists, labels.codes, labels.codes[run[0]])
+            kept = condense(run, search.within(run), lists, labels.codes, labels.codes[run[0]])
             store = np.concatenate([store, run[kept]])
             advance(len(run))
     return store
