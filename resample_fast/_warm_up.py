@@ -10,7 +10,7 @@ from resample_fast._write.column_groups import ColumnGroup, gather_rows
 from resample_fast._write.columns import write_groups
 from resample_fast.ensemble import BalancedRandomForestClassifier, StumpBoostClassifier
 from resample_fast.extend import Dataset, interpolate, keep
-from resample_fast.over_sampling import ADASYN, SMOTE, SMOTEN, SMOTENC, BorderlineSMOTE
+from resample_fast.over_sampling import ADASYN, SMOTE, SMOTEN, SMOTENC, SVMSMOTE, BorderlineSMOTE
 from resample_fast.regression import SMOGN
 from resample_fast.under_sampling import (
     CondensedNearestNeighbour,
@@ -42,6 +42,7 @@ def warm_up() -> None:
     for sampler in (
         ADASYN(),
         BorderlineSMOTE(),
+        SVMSMOTE(),
         SMOTENC([1]),
         SMOTEN(),
         RandomUnderSampler(),

@@ -2,15 +2,20 @@
 
 import warnings
 from dataclasses import replace
+from functools import cached_property
 from numbers import Integral
 from typing import Literal
 
+import numpy as np
 from sklearn.base import clone
 
+from resample_fast._core.compiling import kernel_pays
 from resample_fast._core.docs import shared_entries
 from resample_fast._core.needs import IN_MEMORY, LEAN, Needs
 from resample_fast._core.params import NEIGHBORS, NONE, has_methods, number, one_of
 from resample_fast._core.routes import Distance, Route
+from resample_fast._core.seeds import generator_for, next_seed
+from resample_fast._core.tracking import untracked
 from resample_fast._core.types import (
     Array,
     Estimator,
@@ -151,7 +156,8 @@ class SVMSMOTE(_BorderSMOTE):
     {k_neighbors}
     {m_neighbors}
     svm_estimator : estimator or None, default=None
-        A classifier with ``support_`` once fitted. None is scikit-learn's ``SVC``.
+        A classifier with ``support_`` once fitted. None is scikit-learn's ``SVC``, whose support vectors
+        our own solver then finds.
     out_step : float, default=0.5
         The longest outward step, as a share of the distance to the neighbour.
     {search_options}
@@ -204,13 +210,47 @@ class SVMSMOTE(_BorderSMOTE):
         self.metric, self.n_jobs, self.search, self.verbose = metric, n_jobs, search, verbose
 
     def _validate_estimator(self) -> None:
+        super()._validate_estimator()
+        for name in ("svm_estimator_", "_support_set"):
+            self.__dict__.pop(name, None)
+        if self.svm_estimator is not None:
+            self.svm_estimator_ = clone(self.svm_estimator)
+
+    @cached_property
+    def svm_estimator_(self) -> Estimator:
+        """Where our solver found the support vectors, the default is fitted on those when asked for."""
         from sklearn.svm import SVC
 
-        super()._validate_estimator()
-        given = self.svm_estimator
-        self.svm_estimator_ = SVC(random_state=self.random_state) if given is None else clone(given)
+        if not hasattr(self, "nn_k_"):
+            raise AttributeError("svm_estimator_ exists once the sampler has resampled.")
+        svm = SVC(random_state=self.random_state)
+        if hasattr(self, "_support_set"):
+            rows, values, labels, gamma = self._support_set
+            given = svm.get_params()
+            with untracked():
+                svm.set_params(gamma=gamma, random_state=0).fit(values, labels).set_params(**given)
+            svm.support_ = rows[svm.support_].astype(np.int32)
+        return svm
+
+    def _solver_pays(self, data: Dataset) -> bool:
+        """libsvm takes about a nanosecond a value to compare a tenth of the rows with all."""
+        seconds = 1e-10 * data.n_rows**2 * (40 + min(data.n_numbers + data.n_categories, 500))
+        return (
+            self.svm_estimator is None
+            and "svm_estimator_" not in vars(self)
+            and kernel_pays("learn.svm", seconds)
+        )
 
     def _support(self, data: Dataset) -> Array:
+        if not hasattr(self, "_support_set") and self._solver_pays(data):
+            from resample_fast._learn.svm import support_vectors
+
+            matrix = data.matrix()
+            rows, gamma = support_vectors(matrix, data.codes, self._threads())
+            self._support_set = rows, matrix[rows], data.labels(rows), gamma
+        if hasattr(self, "_support_set"):
+            next_seed(generator_for(self.random_state))  # as each fit of an SVC advances a shared generator
+            return self._support_set[0]
         svm = self.svm_estimator_
         # A refit changes nothing under an int seed, but it does advance a shared generator.
         if not (hasattr(svm, "support_") and isinstance(getattr(svm, "random_state", 0), Integral)):

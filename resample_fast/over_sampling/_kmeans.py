@@ -119,7 +119,12 @@ class KMeansSMOTE(BaseSMOTE):
         )
         # Clustering again for the next class changes nothing under an int seed.
         if "_clusters" not in vars(self) or not isinstance(getattr(kmeans, "random_state", None), Integral):
-            self._clusters = kmeans.fit_predict(data.matrix())
+            from resample_fast._learn.minibatch import fit_clusters
+
+            is_ours = self.kmeans_estimator is None or isinstance(self.kmeans_estimator, Integral)
+            self._clusters = (
+                fit_clusters(kmeans, data.matrix()) if is_ours else kmeans.fit_predict(data.matrix())
+            )
         if isinstance(threshold, str):
             threshold = group.count / sum(each.count for each in data.groups) / 2
         clusters, parts = _chosen_clusters(self._clusters, group, k, threshold), []

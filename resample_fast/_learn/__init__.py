@@ -1,0 +1,1 @@
+"""scikit-learn's k-means and support vectors, found sooner."""
