@@ -1,1 +1,1 @@
-"""scikit-learn's k-means and support vectors, found sooner."""
+"""The fits that samplers wait for, with scikit-learn's results."""
