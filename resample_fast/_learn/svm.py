@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from resample_fast._core.matrices import as_dense, row_norms
-from resample_fast._core.threads import one_blas_thread, run_tasks, slices
+from resample_fast._core.threads import one_blas_thread, run_tasks, shares, slices
 from resample_fast._core.types import Array, Matrix
 from resample_fast.kernels.learn.svm import improve_pairs
 from resample_fast.kernels.values import NEEDS_ROW, OPTIMAL, SVM_TOLERANCE, Dual
@@ -26,7 +26,9 @@ class _Similarities:
     """Rows of the RBF kernel's matrix in float32, of which the oldest make way for new ones."""
 
     def __init__(self, X: Matrix, gamma: float, threads: int) -> None:
-        self._threads, count, is_dense = threads, X.shape[0], isinstance(X, np.ndarray)
+        count, is_dense = X.shape[0], isinstance(X, np.ndarray)
+        # Threads wake for every few rows, which short rows do not repay.
+        self._threads = min(threads, len(shares(count, _ROWS_AT_ONCE + X.shape[1], threads)))
         norms = gamma * (np.einsum("ij,ij->i", X, X) if is_dense else row_norms(X))[:, None]
         # With two more columns, the product of two rows is their whole exponent.
         join: Callable[..., Matrix] = np.hstack if is_dense else partial(sparse.hstack, format="csr")

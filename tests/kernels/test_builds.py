@@ -25,6 +25,8 @@ OTHER_KERNELS = [
     "tests/write",
     "tests/neighbors/test_cosine.py",
     "tests/learn",
+    "tests/ensemble/test_sparse_stumps.py",
+    "tests/regression",
 ]
 
 
