@@ -1,6 +1,6 @@
 """Resample a Parquet, Feather or CSV file into another, in bounded memory."""
 
-# PyArrow 23 imports this on first use, which fails in a thread that outlives the main one.
+# PyArrow may import this on first use, which fails in a thread that outlives the main one.
 import concurrent.futures.thread  # noqa: F401
 
 try:
