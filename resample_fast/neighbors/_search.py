@@ -132,13 +132,15 @@ class Search:
         return pair_distances(a.matrix, left, b.matrix, right, metric).reshape(len(rows), -1)
 
     def within(self, rows: RowSet) -> Array:
-        """Every distance within a small set, each measured once."""
-        (a, b, metric), (left, right) = self._for_pairs(rows, rows), _pairs_among(len(rows))
-        table = np.zeros((len(rows), len(rows)))
-        table[left, right] = pair_distances(a.matrix, a.positions[left], b.matrix, b.positions[right], metric)
-        return table + table.T
+        """The distance from each row of a small set to those after it. The rest of the table is 0."""
+        (a, b, metric), (is_pair, left, right) = self._for_pairs(rows, rows), _pairs_among(len(rows))
+        table = np.zeros(is_pair.shape)
+        table[is_pair] = pair_distances(a.matrix, a.positions[left], b.matrix, b.positions[right], metric)
+        return table
 
 
 @lru_cache(maxsize=2)
-def _pairs_among(count: int) -> tuple[Array, Array]:
-    return np.tril_indices(count, -1)
+def _pairs_among(count: int) -> tuple[Array, Array, Array]:
+    is_pair = ~np.tri(count, dtype=bool)
+    left, right = np.nonzero(is_pair)
+    return is_pair, left.copy(), right.copy()  # contiguous indices are quicker to follow

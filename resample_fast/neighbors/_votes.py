@@ -66,7 +66,7 @@ def first_drawn(shuffled: Array, owners: Array, count: int) -> Array:
 def condense(rows: Array, between: Array, lists: NeighborLists, codes: Array, own: int) -> Array:
     """Hart's rule over ``rows`` in order: keep each that its list outvotes, and offer it to those after.
 
-    ``lists`` hold their nearest among the rows kept earlier, and ``between`` their mutual distances.
+    ``lists`` hold their nearest among the rows kept earlier, and ``between`` their distances to later ones.
     """
     kept = np.zeros(len(rows), bool)
     if _kernel_pays(100 * between.size):
