@@ -39,14 +39,17 @@ _SEARCH_OPTIONS = """n_jobs : int or None, default=None
         ones with a GPU, and needs the extra of that name.
     verbose : bool, default=False
         Whether to show a progress bar for each search."""
-_FITTED = """sampling_strategy_ : dict
-        The number of rows to add (over-sampling) or to keep, for each targeted class.
-    provenance_ : Provenance
+_FITTED_WITHOUT_STRATEGY = """provenance_ : Provenance
         The input rows behind each output row.
     n_features_in_ : int
         The number of columns.
     feature_names_in_ : ndarray of str
         Their names, if X has names that are all strings."""
+_FITTED = f"""sampling_strategy_ : dict
+        The number of rows to add (over-sampling) or to keep, for each targeted class.
+    {_FITTED_WITHOUT_STRATEGY}"""
+_CONTROL_POINTS = """control_points : array-like of shape (n_points, 2), default=None
+        Pairs of a value of y and its :func:`relevance`. None takes them from y's box plot."""
 
 shared_entries = Substitution(
     over_strategy="""sampling_strategy : float, str, mapping or callable, default="auto"
@@ -74,7 +77,19 @@ shared_entries = Substitution(
         rows are still made from the original ones. A row of zeros is at right angles to all other rows.
     {_SEARCH_OPTIONS}""",
     options_without_metric=_SEARCH_OPTIONS,
+    seed="""random_state : int, RandomState or None, default=None
+        The seed.""",
+    control_points=_CONTROL_POINTS,
+    bins=f"""{_CONTROL_POINTS}
+    threshold : float, default=0.5
+        Values of at least this relevance are rare. Each run of rare or of usual values is a bin.""",
     fitted=_FITTED,
+    fitted_without_strategy=_FITTED_WITHOUT_STRATEGY,
+    fitted_bins=f"""control_points_ : ndarray of shape (n_points, 2)
+        Those that were given, or that the box plot gave.
+    bin_edges_ : ndarray
+        The lowest value of each bin but the first.
+    {_FITTED_WITHOUT_STRATEGY}""",
     fitted_selection=f"""sample_indices_ : ndarray of int
         The input row of each output row.
     {_FITTED}""",

@@ -128,18 +128,16 @@ class MultilabelTarget(_GroupedTarget):
     def label_sets(self) -> SparseMatrix:
         return read_label_sets(self._data.plain())
 
+    def label_sets_of(self, recipe: Recipe) -> SparseMatrix:
+        given = recipe.find(SetTarget)
+        return self.label_sets[recipe.nearest_parent()] if given is None else given.values
+
     def write(self, plan: Plan, index: RowLabels = None) -> Container:
         recipes = [batch.recipe() for batch in plan.batches()]
-        given = [recipe.find(SetTarget) for recipe in recipes]
-        if not any(given):
-            return self._data.write(
-                Plan.keeping(*(recipe.nearest_parent() for recipe in recipes)), index=index
-            )
-        pieces = [
-            self.label_sets[recipe.nearest_parent()] if own is None else own.values
-            for recipe, own in zip(recipes, given, strict=True)
-        ]
-        like, labels = self._data.plain(), sparse.vstack(pieces, "csr")
+        if not any(recipe.find(SetTarget) for recipe in recipes):
+            nearest = Plan.keeping(*(recipe.nearest_parent() for recipe in recipes))
+            return self._data.write(nearest, index=index)
+        like, labels = self._data.plain(), sparse.vstack(list(map(self.label_sets_of, recipes)), "csr")
         labels = labels.astype(like.dtype if like.dtype.kind in "biuf" else np.int64)
         return self.wrap(labels if sparse.issparse(like) else labels.toarray())
 

@@ -38,9 +38,9 @@ from resample_fast.batch._files.destination import FILE_SUFFIXES, overlap
 from resample_fast.batch._files.locations import Location
 from resample_fast.batch._holdout import Holdout
 from resample_fast.batch._job import FileJob, reads_features
-from resample_fast.batch._numeric_target import FileNumbers
 from resample_fast.batch._output import PROVENANCE, with_provenance
-from resample_fast.batch._summary import Summary, counts_by_label
+from resample_fast.batch._summary import Summary
+from resample_fast.batch._targets import Counts
 from resample_fast.tables import TableSampler
 
 _TEXT = instance("a str", str)
@@ -57,7 +57,7 @@ def resample_file(
     source: str | PathLike[str],
     destination: str | PathLike[str],
     *,
-    target: str,
+    target: str | Sequence[str],
     sampler: Estimator,
     categorical: str | Sequence[str] = (),
     passthrough: str | Sequence[str] = (),
@@ -94,8 +94,9 @@ def resample_file(
     destination : path or URI
         Ends in .parquet, .feather, .csv or .tsv; the last two may add .gz, .zst, .bz2, .lz4 or .br. It
         appears only once it is complete. Use it for training only.
-    target : str
-        The column of labels, or of numbers for a sampler from :mod:`~resample_fast.regression`.
+    target : str or list of str
+        The column of labels, or of numbers for a sampler from :mod:`~resample_fast.regression`. A sampler
+        from :mod:`~resample_fast.multilabel` takes a list, with a column of 0 and 1 for each label.
     sampler : sampler
         It is cloned. The random samplers, SMOTE, BorderlineSMOTE, ADASYN, NearMiss, TomekLinks,
         EditedNearestNeighbours, SMOTEENN and SMOTETomek work out of core; others need the table to fit.
@@ -167,7 +168,7 @@ def resample_file(
         "resample_file",
         source=(source, _PATH),
         destination=(destination, _PATH),
-        target=(target, _TEXT),
+        target=(target, _NAMES),
         sampler=(sampler, _SAMPLER),
         categorical=(categorical, _NAMES),
         passthrough=(passthrough, _NAMES),
@@ -197,18 +198,20 @@ def resample_file(
     seed = getattr(sampler, "random_state", None) if random_state is None else random_state
     if scheduler is not None:
         from resample_fast import distributed  # noqa: F401 (a missing extra is reported before the first pass)
-    numeric, categorical, passthrough = (
-        [v] if isinstance(v, str) else list(v) for v in (numeric, categorical, passthrough)
+    targets, numeric, categorical, passthrough = (
+        [v] if isinstance(v, str) else list(v) for v in (target, numeric, categorical, passthrough)
     )
+    _check_targets(sampler, targets)
     own = needs_of(sampler).categories
     # Named to the reader too, so that a CSV's are read as labels and not as quantities.
     named = [] if isinstance(own, str) else [key for key in own if isinstance(key, str)]
+    named += targets if len(targets) > 1 else []
     extra = PROVENANCE if provenance else ()
     with ExitStack() as stack, lists_on_disk():
         table = stack.enter_context(
             open_source(
                 origin,
-                target=target,
+                target=targets[0],
                 categorical=categorical + named,
                 passthrough=passthrough,
                 csv=options,
@@ -218,20 +221,21 @@ def resample_file(
                 require=budget.require,
             )
         )
-        job = FileJob(table, sampler, ListedColumns(numeric, categorical, passthrough), budget, progress)
+        listed = ListedColumns(numeric, categorical, passthrough)
+        job = FileJob(table, sampler, targets, listed, budget, progress)
         writer = partial(open_writer, source=table, overwrite=overwrite, published_by=stack)
-        counts_held_out = {}
+        held_out = Counts(0, {})
         with writer(output.place, extra=extra, part_bytes=output.part_bytes) as write:
             if split is not None and test_output is not None:
                 with writer(test_output.place, part_bytes=test_output.part_bytes) as write_away:
-                    counts_held_out = job.hold_out(split, _generator(seed, stream=1), write_away)
+                    held_out = job.hold_out(split, _generator(seed, stream=1), write_away)
             y = job.prepare()
             schema = pa.schema([*table.cell_schema, *extra])
             shuffler = stack.enter_context(job.shuffler(schema, _generator(seed))) if shuffle else None
             add = write if shuffler is None else shuffler.add
 
             def emit(cells: pa.Table, part: Part) -> None:
-                cells = y.written(cells, part) if isinstance(y, FileNumbers) else cells
+                cells = y.written(cells, part)
                 add(with_provenance(cells, part, job.in_input) if provenance else cells)
 
             plan = job.run(y, scale, scheduler, emit, early=not shuffle)
@@ -243,12 +247,13 @@ def resample_file(
     return Summary(
         output.place.for_user(),
         sampler,
-        *counts_by_label(y.labels, plan),
+        *y.counts(),
+        *y.counts(plan),
         {name: job.describe(name) for name in table.schema.names},
         table.notes,
         perf_counter() - started,
         None if test_output is None else test_output.place.for_user(),
-        counts_held_out,
+        *held_out,
     )
 
 
@@ -276,6 +281,16 @@ def _outputs(
     return output, test_output
 
 
+def _check_targets(sampler: Estimator, targets: list[str]) -> None:
+    name, is_multilabel = type(sampler).__name__, target_kind_of(sampler) == "multilabel"
+    if is_multilabel and len(targets) < 2:
+        raise ValueError(f"{name} takes several labels, so target must list their columns: got {targets}")
+    if not is_multilabel and len(targets) != 1:
+        raise ValueError(
+            f"{name} takes one target column, not {targets}: for several labels use MLROS, MLSMOTE or MLSOL"
+        )
+
+
 def _holdout(fraction: float | None, file: object, group: str | None, time: str | None) -> Holdout | None:
     if (fraction is None) != (file is None):
         raise ValueError(
@@ -295,8 +310,6 @@ def _generator(seed: RandomStateLike, stream: int = 0) -> np.random.Generator:
 
 def _prepared(sampler: Estimator, random_state: RandomStateLike, progress: bool) -> Estimator:
     sampler = clone(sampler)
-    if target_kind_of(sampler) == "multilabel":
-        raise ValueError(f"A file's target is one column, but {type(sampler).__name__} takes several labels.")
     if random_state is not None:
         set_seeds(sampler, lambda: random_state)
     if progress and "verbose" in sampler.get_params():

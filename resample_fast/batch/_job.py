@@ -10,8 +10,8 @@ import pyarrow as pa
 from tqdm.auto import tqdm
 
 from resample_fast._core.threads import thread_count
-from resample_fast._core.types import Array, ColumnList, Estimator, Label
-from resample_fast._data.labels import Labels
+from resample_fast._core.types import Array, ColumnList, Estimator
+from resample_fast._data.labels import find_rows
 from resample_fast._data.roles import ListedColumns
 from resample_fast._data.row_sources import DenseRows, RowSource, UnreadRows
 from resample_fast._data.targets import Target
@@ -29,11 +29,11 @@ from resample_fast.batch._files.writer import Write
 from resample_fast.batch._holdout import Holdout
 from resample_fast.batch._levels import read_file_labels
 from resample_fast.batch._memory_model import MemoryModel
-from resample_fast.batch._numeric_target import BYTES_WHILE_READING, HELD_BYTES, FileNumbers
 from resample_fast.batch._output import output_rows
 from resample_fast.batch._row_cache import RowCache
 from resample_fast.batch._shuffle import Shuffler
 from resample_fast.batch._summary import ColumnSummary
+from resample_fast.batch._targets import Counts, FileLabelSets, FileNumbers, FileTarget
 from resample_fast.exceptions import ResamplingWarning
 
 Emit = Callable[[pa.Table, Part], None]
@@ -50,6 +50,7 @@ class FileJob:
         self,
         source: Source,
         sampler: Estimator,
+        targets: list[str],
         listed: ListedColumns,
         budget: Budget,
         progress: bool,
@@ -59,15 +60,19 @@ class FileJob:
         self._budget = budget.without(transit, "Reading and writing this file")
         self._writing_bytes = max(0, transit - max(source.buffer_bytes, transit // 2))
         self._threads = thread_count(getattr(sampler, "n_jobs", None))
+        self._targets = [source.find_column(name) for name in targets]
+        if len(set(self._targets)) < len(targets):
+            raise ValueError(f"target names a column twice: {quoted(self._targets)}")
         numeric, categorical, passed = (
-            {source.find_column(str(name)) for name in names} - {source.target} for names in listed
+            {source.find_column(str(name)) for name in names} - {*self._targets} for names in listed
         )
         self._is_target_listed = source.target in {
             source.find_column(str(name)) for name in listed.categorical
         }
-        self._passed = passed | ({*source.index_columns} - numeric - {source.target})
+        # A new row's further labels are copied like any passthrough column, and then written over.
+        self._passed = (passed | {*self._targets} | ({*source.index_columns} - numeric)) - {source.target}
         categorical |= {*source.categorical_columns} - numeric - self._passed - {source.target}
-        if len(source.schema) < 2:
+        if len(source.schema) == len(self._targets):
             raise FileError(f"{source.path} has no column but the target: there is nothing to resample")
         self._listed = ListedColumns(sorted(numeric), sorted(categorical), sorted(self._passed))
         self._model = MemoryModel(sampler, len(source.schema) - len(self._passed) - 1)
@@ -83,7 +88,7 @@ class FileJob:
 
     def describe(self, name: str) -> ColumnSummary:
         read_as = self._source.describe(name)
-        if name == self._source.target:
+        if name in self._targets:
             return ColumnSummary("target", read_as)
         if self._features is None:
             return ColumnSummary("passthrough" if name in self._passed else "copied", read_as)
@@ -108,43 +113,45 @@ class FileJob:
                 advance(len(cells))
         pa.default_memory_pool().release_unused()  # return Arrow's free memory, so that NumPy can use it
 
-    def _target(self) -> Target:
-        assert self._source.target is not None
-        if target_kind_of(self._sampler) == "numbers":
-            self._budget.require(BYTES_WHILE_READING * self._source.num_rows, "Reading a numeric target")
-            return FileNumbers(self._source, self._sampler)
-        with closing(self._read("Reading labels", [self._source.target])) as batches:
-            return Target(read_file_labels(self._source, batches, self._is_target_listed))
+    def _target(self) -> FileTarget:
+        source, names, kind = self._source, self._targets, target_kind_of(self._sampler)
+        if kind == "numbers":
+            return FileNumbers(source, names[0], self._sampler, self._budget)
+        with closing(self._read("Reading labels", names)) as batches:
+            if kind == "multilabel":
+                return FileLabelSets(source, names, batches, self._sampler, self._budget)
+            return FileTarget(read_file_labels(source, batches, self._is_target_listed))
 
-    def hold_out(self, holdout: Holdout, generator: np.random.Generator, write: Write) -> dict[Label, int]:
-        """Write some rows away, and return their counts by class. The job then knows only the others."""
-        whole, labels = self._source, self._target().labels
-        held = holdout.choose(whole, labels, generator, self._budget)
-        counts = Labels(labels.classes, labels.codes[held]).counts
-        self._budget = self._budget.without(len(held) / 8 + 4 * counts.sum(), "Keeping track of the holdout")
-        for side, own in (("held-out", counts), ("training", labels.counts - counts)):
-            if absent := labels.classes[own == 0].tolist():
+    def hold_out(self, holdout: Holdout, generator: np.random.Generator, write: Write) -> Counts:
+        """Write some rows away, and count them. The job then knows only the others."""
+        whole, target = self._source, self._target()
+        held = holdout.choose(whole, target.strata, generator, self._budget)
+        size = len(held) / 8 + 4 * np.count_nonzero(held)
+        self._budget = self._budget.without(size, "Keeping track of the holdout")
+        counts, in_all = target.counts(Plan.keeping(find_rows(held, np.asarray))), target.counts()
+        in_training = {label: count - counts.by_label[label] for label, count in in_all.by_label.items()}
+        for side, own in (("held-out", counts.by_label), ("training", in_training)):
+            if absent := [label for label, count in own.items() if in_all.by_label[label] and not count]:
                 message = f"The {side} rows have none of the classes {quoted(absent)}."
                 warnings.warn(message, ResamplingWarning, stacklevel=3)
         self._source = Subset(whole, held)
         for cells in self._read("Holding out"):
             write(cells)
         self._source = Subset(whole, ~held)
-        return dict(zip(labels.classes.tolist(), counts.tolist(), strict=True))
+        return counts
 
     def in_input(self, rows: Array) -> Array:
         """The numbers that the job's rows have in the input."""
         return self._source.in_whole(rows) if isinstance(self._source, Subset) else rows
 
-    def prepare(self) -> Target:
+    def prepare(self) -> FileTarget:
         """Give the columns their roles, read the labels, and set aside the memory that the sampler needs."""
         if reads_features(self._sampler):
             self._features = FileFeatures(
                 self._source, self._own_categories(), self._listed, self._budget, self._threads
             )
         target = self._target()
-        if isinstance(target, FileNumbers):
-            self._budget = self._budget.without(HELD_BYTES * len(target.labels), "Holding a numeric target")
+        self._budget = self._budget.without(target.held_bytes, "Holding the target")
         self._budget = self._model.reserve(self._budget, target.labels)
         return target
 

@@ -72,7 +72,7 @@ class _Builder:
 
     def _rows(self, recipe: Recipe, is_synthetic: bool) -> pa.Table:
         store = self._parents.store
-        if not is_synthetic:
+        if not is_synthetic or (self._features is None and not recipe.on_numbers):  # Only y is new.
             return (store if store.spilled_bytes else self._table).take(recipe.source)
         assert self._features is not None
         if store.spilled_bytes:

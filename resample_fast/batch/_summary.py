@@ -4,27 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from resample_fast._core.text import aligned, class_counts
 from resample_fast._core.types import Estimator, Label
-from resample_fast._data.labels import Labels
-from resample_fast._plan.plan import Plan
-from resample_fast._plan.row_sets import as_index
-
-
-def counts_by_label(labels: Labels, plan: Plan) -> tuple[dict[Label, int], dict[Label, int]]:
-    """Before and after. The output's labels are counted by the batch, as they may not fit in memory."""
-    after = np.zeros_like(labels.counts)
-    for batch in plan.batches():
-        if batch.part.label_row is None:
-            after += np.bincount(labels.codes[as_index(batch.recipe().source)], minlength=len(after))
-        else:
-            after[labels.codes[batch.part.label_row]] += batch.span.stop - batch.span.start
-    classes = labels.classes.tolist()
-    return dict(zip(classes, labels.counts.tolist(), strict=True)), dict(
-        zip(classes, after.tolist(), strict=True)
-    )
 
 
 class ColumnSummary(NamedTuple):
@@ -58,8 +39,10 @@ class Summary:
         The file or folder that was written. A URI is a str, without its keys and options.
     sampler : sampler
         The fitted clone of the sampler.
+    rows_before, rows_after : int
+        The rows that were resampled, and those that were written.
     counts_before, counts_after : dict
-        Rows by class, without those that were held out.
+        Those rows by class, or for several labels those that have each.
     columns : dict of str to ColumnSummary
         In the file's order.
     notes : list of str
@@ -68,33 +51,30 @@ class Summary:
         How long the job took.
     holdout_file : pathlib.Path, str or None
         Where the held-out rows were written.
+    rows_held_out : int
+        How many they are.
     counts_held_out : dict
         Those rows by class.
 
     Examples
     --------
-    >>> summary = Summary(Path("out.csv"), None, {"no": 9, "yes": 1}, {"no": 9, "yes": 9}, {}, [], 0.1)
-    >>> summary.rows_before, summary.rows_after
-    (10, 18)
+    >>> before, after = {"no": 9, "yes": 1}, {"no": 9, "yes": 9}
+    >>> str(Summary(Path("out.csv"), None, 10, before, 18, after, {}, [], 0.1)).splitlines()[0]
+    'Wrote 18 rows to out.csv in 0.1 s.'
     """
 
     destination: Path | str
     sampler: Estimator
+    rows_before: int
     counts_before: dict[Label, int]
+    rows_after: int
     counts_after: dict[Label, int]
     columns: dict[str, ColumnSummary]
     notes: list[str]
     seconds: float
     holdout_file: Path | str | None = None
+    rows_held_out: int = 0
     counts_held_out: dict[Label, int] = field(default_factory=dict)
-
-    @property
-    def rows_before(self) -> int:
-        return sum(self.counts_before.values())
-
-    @property
-    def rows_after(self) -> int:
-        return sum(self.counts_after.values())
 
     def __str__(self) -> str:
         columns = [("Column", "Treated as", "Read as"), *((name, *how) for name, how in self.columns.items())]
@@ -113,5 +93,5 @@ class Summary:
                 "This output is for training only: test on rows that were set aside first, as --holdout does."
             )
         by_class = ", ".join(f"{count:,} of {label!r}" for label, count in self.counts_held_out.items())
-        total = sum(self.counts_held_out.values())
+        total = self.rows_held_out
         return f"Held out {total:,} rows for testing, untouched, in {self.holdout_file}: {by_class}."

@@ -45,18 +45,23 @@ def _method(text: str) -> str:
     return text
 
 
-def _names(text: str) -> list[str]:
+def split_names(text: str) -> list[str]:
     """As in a CSV, quotes keep a comma inside a name."""
     return [name for row in csv.reader(io.StringIO(text, newline="")) for name in row if name]
 
 
-_COLUMNS: dict[str, Any] = {"type": _names, "action": "extend", "default": [], "metavar": "A,B"}
+_COLUMNS: dict[str, Any] = {"type": split_names, "action": "extend", "default": [], "metavar": "A,B"}
 
 
 def _add_input(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("source", metavar="IN", help="a CSV, Parquet or Feather file, a folder or a glob of parts, or a URI")
-    add("--target", required=True, metavar="COLUMN", help="the column of labels")
+    add(
+        "--target",
+        required=True,
+        metavar="COLUMN",
+        help="the column of labels; for a multilabel method, A,B,C",
+    )
     add("--passthrough", **_COLUMNS, help="columns that are no features, such as ids and free text")
     add("--categorical", **_COLUMNS, help="columns of numbers that are categories, such as postcodes")
     add("--seed", type=int, default=0, help="seeds everything random (default: 0)")

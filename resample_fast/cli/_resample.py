@@ -2,9 +2,10 @@
 
 from argparse import Namespace
 
+from resample_fast.base._inspect import target_kind_of
 from resample_fast.batch import resample_file
 from resample_fast.cli._methods import make_sampler
-from resample_fast.cli._parser import CSV_OPTIONS
+from resample_fast.cli._parser import CSV_OPTIONS, split_names
 from resample_fast.strategies import at_least, at_most
 
 _SAME_NAMES = (
@@ -22,4 +23,6 @@ def run(options: Namespace) -> None:
     seed = parameters.get("random_state", options.seed)
     sampler = make_sampler(options.method, parameters, seed)
     arguments = {name: getattr(options, name) for name in _SAME_NAMES}
+    if target_kind_of(sampler) == "multilabel":  # Otherwise a comma is part of the name.
+        arguments["target"] = split_names(options.target)
     print(resample_file(**arguments, sampler=sampler, random_state=seed))

@@ -11,7 +11,7 @@ from resample_fast._core.types import Array, ClassSizes, Container, SamplingStra
 from resample_fast._data.labels import Labels
 from resample_fast._data.row_sources import RowSource
 from resample_fast._data.strategy import CLEAN, OVER, RULES, UNDER, warn_of_tiny_class
-from resample_fast._data.targets import Target, TargetKind, WritableTarget, read_target
+from resample_fast._data.targets import GroupRows, Target, TargetKind, WritableTarget, read_target
 from resample_fast._plan.parts import Part
 from resample_fast._plan.plan import Plan
 from resample_fast.base import BaseSampler
@@ -57,9 +57,12 @@ class Sampler(BaseSampler):
         """Where y holds no classes: each row's group, which then serves as its class. By default one."""
         return np.zeros(len(y), np.uint8)
 
+    def _grouping(self) -> GroupRows:
+        """None unless it is overridden, which spares making a sparse y dense."""
+        return None if type(self).group_rows is Sampler.group_rows else self.group_rows
+
     def _read_target(self, y: Container) -> WritableTarget:
-        has_groups = type(self).group_rows is not Sampler.group_rows
-        return read_target(y, self.target_kind, self.group_rows if has_groups else None)
+        return read_target(y, self.target_kind, self._grouping())
 
     def _target_kind(self) -> TargetKind:
         return self.target_kind

@@ -32,18 +32,14 @@ class MLSOL(extend.Sampler):
     ratio : float, default=0.1
         The rows to add, as a share of the rows.
     k_neighbors : int, default=5
-    random_state : int, RandomState or None, default=None
-        The seed.
+    {seed}
     {search_options}
 
     Attributes
     ----------
     weights_ : ndarray of shape (n_rows,)
         Each row's weight as a seed.
-    provenance_ : Provenance
-        The input rows behind each output row.
-    n_features_in_, feature_names_in_
-        As in scikit-learn's estimators.
+    {fitted_without_strategy}
 
     Examples
     --------

@@ -5,11 +5,13 @@ from collections import deque
 import numpy as np
 
 from resample_fast import extend
+from resample_fast._core.docs import shared_entries
 from resample_fast._core.params import RANDOM_STATE, number
 from resample_fast._core.types import RandomStateLike
 from resample_fast.multilabel._imbalance import mean_imbalance_ratio, minority_rows
 
 
+@shared_entries
 class MLROS(extend.Sampler):
     """Repeat rows that have a rare label (Charte et al., 2015).
 
@@ -20,15 +22,11 @@ class MLROS(extend.Sampler):
     ----------
     ratio : float, default=0.1
         The most rows to add, as a share of the rows.
-    random_state : int, RandomState or None, default=None
-        The seed.
+    {seed}
 
     Attributes
     ----------
-    provenance_ : Provenance
-        The input rows behind each output row.
-    n_features_in_, feature_names_in_
-        As in scikit-learn's estimators.
+    {fitted_without_strategy}
 
     Examples
     --------

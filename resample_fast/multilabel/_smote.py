@@ -26,16 +26,12 @@ class MLSMOTE(extend.Sampler):
         It is lowered for a label with too few rows.
     labels : {{"ranking", "union", "intersection"}}, default="ranking"
         A new row gets the labels that over half, any or all of the seed and its neighbours have.
-    random_state : int, RandomState or None, default=None
-        The seed.
+    {seed}
     {search_options}
 
     Attributes
     ----------
-    provenance_ : Provenance
-        The input rows behind each output row.
-    n_features_in_, feature_names_in_
-        As in scikit-learn's estimators.
+    {fitted_without_strategy}
 
     Examples
     --------

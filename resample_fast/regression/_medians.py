@@ -8,10 +8,9 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import euclidean_distances, paired_euclidean_distances
-from threadpoolctl import threadpool_limits
 
 from resample_fast._core.compiling import kernel_pays, numpy_seconds
-from resample_fast._core.threads import run_tasks, slices
+from resample_fast._core.threads import one_blas_thread, run_tasks, slices
 from resample_fast._core.types import Array, Matrix
 
 _QUERIES, _POINTS = 96, 1024  # a block of products that stays in the cache
@@ -82,7 +81,7 @@ class MedianDistances:
             for block, margins in blocks:
                 add_counts(left[some] @ block, margins, limits[some], counts[some])
 
-        with threadpool_limits(1, "blas"):
+        with one_blas_thread(len(left) * right.size):
             run_tasks(count, slices(len(rows), _QUERIES), self._threads)
         return counts[..., 0], counts[..., 1]
 

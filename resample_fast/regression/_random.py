@@ -5,32 +5,24 @@ from collections.abc import Iterator
 import numpy as np
 
 from resample_fast import extend
+from resample_fast._core.docs import shared_entries
 from resample_fast._core.params import number
 from resample_fast._core.types import RandomStateLike
 from resample_fast.regression._relevance import RULES, BinnedSampler, ControlPoints, relevance
 
 
+@shared_entries
 class RelevanceOverSampler(BinnedSampler):
     """Repeat random rows of each bin of rare values, until it is as large as the largest bin.
 
     Parameters
     ----------
-    control_points : array-like of shape (n_points, 2), default=None
-        Pairs of a value of y and its :func:`relevance`. None takes them from y's box plot.
-    threshold : float, default=0.5
-        Values of at least this relevance are rare. Each run of rare or of usual values is a bin.
-    random_state : int, RandomState or None, default=None
-        The seed.
+    {bins}
+    {seed}
 
     Attributes
     ----------
-    control_points_ : ndarray of shape (n_points, 2)
-    bin_edges_ : ndarray
-        The lowest value of each bin but the first.
-    provenance_ : Provenance
-        The input rows behind each output row.
-    n_features_in_, feature_names_in_
-        As in scikit-learn's estimators.
+    {fitted_bins}
 
     Examples
     --------
@@ -62,6 +54,7 @@ class RelevanceOverSampler(BinnedSampler):
                 yield extend.repeat(data, group.rows, largest - group.size)
 
 
+@shared_entries
 class WERCS(extend.Sampler):
     """Repeat rows in proportion to their relevance, and remove rows in proportion to the lack of it.
 
@@ -69,19 +62,14 @@ class WERCS(extend.Sampler):
 
     Parameters
     ----------
-    control_points : array-like of shape (n_points, 2), default=None
-        Pairs of a value of y and its :func:`relevance`. None takes them from y's box plot.
+    {control_points}
     over, under : float, default=0.5
         The rows to add and to remove, as shares of the rows. A row of relevance 1 is never removed.
-    random_state : int, RandomState or None, default=None
-        The seed.
+    {seed}
 
     Attributes
     ----------
-    provenance_ : Provenance
-        The input rows behind each output row.
-    n_features_in_, feature_names_in_
-        As in scikit-learn's estimators.
+    {fitted_without_strategy}
 
     Examples
     --------

@@ -23,27 +23,17 @@ class SMOTER(BinnedSampler):
 
     Parameters
     ----------
-    control_points : array-like of shape (n_points, 2), default=None
-        Pairs of a value of y and its :func:`relevance`. None takes them from y's box plot.
-    threshold : float, default=0.5
-        Values of at least this relevance are rare. Each run of rare or of usual values is a bin.
+    {bins}
     k_neighbors : int, default=5
         The neighbours within a bin. It is lowered for a bin too small for it.
     undersample : bool, default=True
         Whether the large bins lose random rows, so that all bins end equal.
-    random_state : int, RandomState or None, default=None
-        The seed.
+    {seed}
     {search_options}
 
     Attributes
     ----------
-    control_points_ : ndarray of shape (n_points, 2)
-    bin_edges_ : ndarray
-        The lowest value of each bin but the first.
-    provenance_ : Provenance
-        The input rows behind each output row.
-    n_features_in_, feature_names_in_
-        As in scikit-learn's estimators.
+    {fitted_bins}
 
     Examples
     --------
@@ -116,29 +106,19 @@ class SMOGN(SMOTER):
 
     Parameters
     ----------
-    control_points : array-like of shape (n_points, 2), default=None
-        Pairs of a value of y and its :func:`relevance`. None takes them from y's box plot.
-    threshold : float, default=0.5
-        Values of at least this relevance are rare. Each run of rare or of usual values is a bin.
+    {bins}
     k_neighbors : int, default=5
         The neighbours within a bin. It is lowered for a bin too small for it.
     undersample : bool, default=True
         Whether the large bins lose random rows, so that all bins end equal.
     perturbation : float, default=0.02
         The noise in X and y, in standard deviations of the bin. It is at most that half median distance.
-    random_state : int, RandomState or None, default=None
-        The seed.
+    {seed}
     {search_options}
 
     Attributes
     ----------
-    control_points_ : ndarray of shape (n_points, 2)
-    bin_edges_ : ndarray
-        The lowest value of each bin but the first.
-    provenance_ : Provenance
-        The input rows behind each output row.
-    n_features_in_, feature_names_in_
-        As in scikit-learn's estimators.
+    {fitted_bins}
 
     Examples
     --------

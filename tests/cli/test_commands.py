@@ -6,7 +6,7 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
 
-from resample_fast import combine, over_sampling, regression, under_sampling
+from resample_fast import combine, multilabel, over_sampling, regression, under_sampling
 from resample_fast.cli import main
 from resample_fast.cli._methods import METHODS, make_sampler
 from tests.batch.tables import assert_same, claims, in_memory, numeric, saved
@@ -41,7 +41,7 @@ def test_every_sampler_has_a_name():
         *over_sampling.__all__,
         *under_sampling.__all__,
         *combine.__all__,
-        *(name for name in regression.__all__ if name[0].isupper()),
+        *(name for name in regression.__all__ + multilabel.__all__ if name[0].isupper()),
     }
 
 

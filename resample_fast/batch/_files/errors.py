@@ -11,7 +11,7 @@ class FileError(ValueError):
     """A file cannot be read or written as asked. The message is one line: the cause, then the fix."""
 
 
-def quoted(text: str | list[str]) -> str:
+def quoted(text: object) -> str:
     """Text from a file, shortened and escaped so that it stays on one line."""
     return _quoting.repr(text)
 
