@@ -60,6 +60,15 @@ def without_samplers(steps: Sequence[tuple[str, Any]]) -> _Predictor:
     return _Predictor([(name, strip(step)) for name, step in steps])
 
 
+def last_step(model: Estimator) -> tuple[str, Estimator]:
+    """The classifier at the end of any pipelines, and the prefix of its parameters' names."""
+    if not isinstance(model, pipeline.Pipeline):
+        return "", model
+    name, step = model.steps[-1]
+    prefix, last = last_step(step)
+    return f"{name}__{prefix}", last
+
+
 def _skipping_samplers(method: str) -> Any:
     """scikit-learn's own ``method``, run on the steps that are not samplers."""
 

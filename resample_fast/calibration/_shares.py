@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Mapping
 
 import numpy as np
-from sklearn import pipeline
 from sklearn.utils.class_weight import compute_class_weight
 
 from resample_fast._core.types import Array, Container, Estimator
-from resample_fast.pipeline import Pipeline
+from resample_fast.pipeline import Pipeline, last_step
 
 
 def fit_and_count(model: Estimator, X: Container, y: Array, params: dict[str, object]) -> Array:
@@ -17,9 +16,7 @@ def fit_and_count(model: Estimator, X: Container, y: Array, params: dict[str, ob
         y = np.asarray(model._fit_steps("fit", X, y, params)[1])
     else:
         model.fit(X, y, **params)
-    last = model
-    while isinstance(last, pipeline.Pipeline):
-        last = last.steps[-1][1]
+    last = last_step(model)[1]
     counts = sum(
         np.bincount(np.searchsorted(classes, seen), minlength=len(classes))
         for seen in _member_labels(last, y)

@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
 from sklearn.ensemble import BaggingClassifier
-from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import Tags
 from sklearn.utils.metadata_routing import MetadataRouter
 from sklearn.utils.metaestimators import available_if
@@ -23,13 +22,13 @@ from resample_fast._core.tracking import untracked
 from resample_fast._core.types import Array, Container, Estimator, SamplingStrategy, Table
 from resample_fast._data.labels import Labels
 from resample_fast._data.strategy import UNDER, resolve
+from resample_fast._learn.leaves import are_plain_trees, mean_probabilities, walkable
 from resample_fast.base._inspect import needs_of
 from resample_fast.ensemble._bag import Bag, Subsample, draw_mixed
 from resample_fast.ensemble._bag_strategy import apply_strategy, fit_sizes_to_bag, samplers_within
 from resample_fast.ensemble._draws import one_warning_for_a_tiny_class, under_sample
 from resample_fast.ensemble._encoding import encoder_for, has_more_than_numbers
 from resample_fast.ensemble._export import as_average
-from resample_fast.ensemble._leaves import mean_probabilities
 from resample_fast.ensemble._members import (
     ENSEMBLE_RULES,
     PARALLEL_RULES,
@@ -43,7 +42,7 @@ from resample_fast.ensemble._members import (
     suits_threads,
 )
 from resample_fast.ensemble._out_of_bag import prepare_out_of_bag, score_out_of_bag
-from resample_fast.ensemble._stump_boost import accelerated
+from resample_fast.ensemble._stump_boost import accelerated_or_tree
 from resample_fast.ensemble._training import (
     Training,
     adopt_input_tags,
@@ -54,7 +53,6 @@ from resample_fast.ensemble._training import (
     take_columns,
     take_from,
 )
-from resample_fast.ensemble._trees import are_plain_trees, walkable
 from resample_fast.pipeline import Pipeline
 from resample_fast.under_sampling import RandomUnderSampler
 
@@ -71,7 +69,7 @@ class BaseBalancedBagging(VersionedEstimator, BaggingClassifier):
     _parameter_rules = {**ENSEMBLE_RULES, **PARALLEL_RULES}
 
     def _classifier(self) -> Estimator:
-        return DecisionTreeClassifier() if self.estimator is None else accelerated(self.estimator)
+        return accelerated_or_tree(self.estimator)
 
     def _new_sampler(self) -> Estimator:
         return RandomUnderSampler(replacement=self.replacement)
@@ -178,16 +176,14 @@ class BaseBalancedBagging(VersionedEstimator, BaggingClassifier):
             found[:, member.classes_] = member.predict_log_proba(rows)
             return found
 
-        return reduce(np.logaddexp, self._ask_members(read_rows_to_predict(self, X), logarithms)) - np.log(
-            len(self.estimators_)
-        )
+        answers = self._ask_members(read_rows_to_predict(self, X), logarithms)
+        return reduce(np.logaddexp, answers) - np.log(len(self.estimators_))
 
     @available_if(lambda self: hasattr(self._classifier(), "decision_function"))
     def decision_function(self, X: Container) -> Array:
         """The members' mean score."""
-        return reduce(np.add, self._ask_members(read_rows_to_predict(self, X), self._member_scores)) / len(
-            self.estimators_
-        )
+        scores = self._ask_members(read_rows_to_predict(self, X), self._member_scores)
+        return reduce(np.add, scores) / len(self.estimators_)
 
     def _member_scores(self, member: Pipeline, rows: Table) -> Array:
         if len(member.classes_) < self.n_classes_:

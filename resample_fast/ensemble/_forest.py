@@ -27,6 +27,7 @@ from resample_fast._core.types import (
     SamplingStrategy,
     SparseMatrix,
 )
+from resample_fast._learn.leaves import mean_probabilities, walkable
 from resample_fast.ensemble._draws import (
     class_sizes,
     member_pipelines,
@@ -35,7 +36,6 @@ from resample_fast.ensemble._draws import (
     under_sample,
 )
 from resample_fast.ensemble._export import as_forest
-from resample_fast.ensemble._leaves import mean_probabilities
 from resample_fast.ensemble._members import (
     ENSEMBLE_RULES,
     FRACTION,
@@ -48,7 +48,7 @@ from resample_fast.ensemble._members import (
 )
 from resample_fast.ensemble._out_of_bag import prepare_out_of_bag, score_out_of_bag
 from resample_fast.ensemble._training import Training, read_rows_to_predict, read_training
-from resample_fast.ensemble._trees import grow, walkable
+from resample_fast.ensemble._trees import grow
 from resample_fast.pipeline import Pipeline
 from resample_fast.under_sampling import RandomUnderSampler
 

@@ -17,8 +17,9 @@ from resample_fast._core.tracking import untracked
 from resample_fast._core.types import Array, Estimator, Table
 from resample_fast._data.labels import Labels
 from resample_fast._data.strategy import RULES, UNDER
+from resample_fast._learn.leaves import is_plain_tree
 from resample_fast.ensemble._stump_boost import StumpBoostClassifier
-from resample_fast.ensemble._trees import grow, is_plain_tree
+from resample_fast.ensemble._trees import grow
 
 FRACTION = number(0, 1, open_low=True)
 CLASSIFIER = has_methods("fit", "predict") | NONE

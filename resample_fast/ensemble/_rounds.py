@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from resample_fast._core.seeds import seeded_clone
+from resample_fast._core.threads import thread_count
 from resample_fast._core.types import Array, Estimator, Table
+from resample_fast._learn.leaves import predict_proba
 from resample_fast.ensemble._members import fit_classifier
 from resample_fast.ensemble._samme import NothingToBoostError
 from resample_fast.ensemble._training import Training, take_from
@@ -26,7 +28,7 @@ def class_score(learner: Estimator, X: Table, code: int) -> Array:
     if hasattr(learner, "decision_function"):
         score = np.ravel(learner.decision_function(X))
     elif hasattr(learner, "predict_proba"):
-        score = 2 * learner.predict_proba(X)[:, 1] - 1
+        score = 2 * predict_proba(learner, X, thread_count(None))[:, 1] - 1
     else:
         score = np.where(learner.predict(X) == learner.classes_[1], 1.0, -1.0)
     return score if code == 1 else -score

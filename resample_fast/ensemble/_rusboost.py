@@ -20,6 +20,7 @@ from resample_fast._core.seeds import next_seed, seeded_clone
 from resample_fast._core.threads import thread_count
 from resample_fast._core.tracking import untracked
 from resample_fast._core.types import Array, Container, Estimator, RandomStateLike, SamplingStrategy
+from resample_fast._learn.leaves import Leaves, are_plain_trees, leaves_of, walkable
 from resample_fast.ensemble._draws import (
     class_sizes,
     member_pipelines,
@@ -28,7 +29,6 @@ from resample_fast.ensemble._draws import (
     under_sample,
 )
 from resample_fast.ensemble._export import as_boosting
-from resample_fast.ensemble._leaves import Leaves
 from resample_fast.ensemble._members import ENSEMBLE_RULES, fit_classifier
 from resample_fast.ensemble._samme import boost
 from resample_fast.ensemble._training import (
@@ -37,7 +37,6 @@ from resample_fast.ensemble._training import (
     require_weight_support,
     take_from,
 )
-from resample_fast.ensemble._trees import are_plain_trees, walkable
 from resample_fast.pipeline import Pipeline
 from resample_fast.under_sampling import RandomUnderSampler
 
@@ -181,11 +180,13 @@ class RUSBoostClassifier(VersionedEstimator, AdaBoostClassifier):
         if ready is None or not are_plain_trees(self.estimators_):
             return deque(self.staged_decision_function(X), maxlen=1).pop()
         weights, codes = self.estimator_weights_[: len(self.estimators_)], np.arange(self.n_classes_)
-        by_leaf = [
-            self._votes(_leaf_codes(tree)[:, None] == codes, weight)
-            for tree, weight in zip(self.estimators_, weights, strict=True)
-        ]
-        votes = Leaves(self.estimators_, by_leaf).total(ready, thread_count(None))
+
+        def make() -> Leaves:
+            rounds = zip(self.estimators_, weights, strict=True)
+            by_leaf = [self._votes(_leaf_codes(tree)[:, None] == codes, weight) for tree, weight in rounds]
+            return Leaves(self.estimators_, by_leaf)
+
+        votes = leaves_of(self, self.estimators_, make).total(ready, thread_count(None))
         return self._decision(votes, np.cumsum(weights)[-1])
 
     def _votes(self, is_chosen: Array, weight: float) -> Array:

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.random import RandomState
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, MetaEstimatorMixin, clone
-from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
@@ -16,11 +15,11 @@ from resample_fast._core.seeds import seeded_clone
 from resample_fast._core.threads import thread_count
 from resample_fast._core.tracking import untracked
 from resample_fast._core.types import Array, Container, Estimator, RandomStateLike, SamplingStrategy
+from resample_fast._learn.leaves import Leaves, are_plain_trees, mean_probabilities, probabilities, walkable
 from resample_fast.ensemble._draws import class_sizes, one_warning_for_a_tiny_class
 from resample_fast.ensemble._export import as_average, as_forest
-from resample_fast.ensemble._leaves import Leaves, mean_probabilities, probabilities
 from resample_fast.ensemble._members import ENSEMBLE_RULES, class_shares, fit_classifier
-from resample_fast.ensemble._stump_boost import accelerated
+from resample_fast.ensemble._stump_boost import accelerated_or_tree
 from resample_fast.ensemble._training import (
     adopt_input_tags,
     read_rows_to_predict,
@@ -28,7 +27,6 @@ from resample_fast.ensemble._training import (
     require_weight_support,
     take_from,
 )
-from resample_fast.ensemble._trees import are_plain_trees, walkable
 
 
 def draw_by_hardness(
@@ -120,7 +118,7 @@ class SelfPacedEnsembleClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned
         self.random_state = random_state
 
     def _classifier(self) -> Estimator:
-        return DecisionTreeClassifier() if self.estimator is None else accelerated(self.estimator)
+        return accelerated_or_tree(self.estimator)
 
     @untracked()
     def fit(self, X: Container, y: Container, sample_weight: ArrayLike | None = None) -> Self:

@@ -18,11 +18,11 @@ from resample_fast._core.saving import VersionedEstimator
 from resample_fast._core.seeds import next_seed
 from resample_fast._core.tracking import untracked
 from resample_fast._core.types import Array, Container, Estimator, RandomStateLike
+from resample_fast._learn.leaves import walkable
 from resample_fast.ensemble._export import as_boosting
 from resample_fast.ensemble._samme import boost
 from resample_fast.ensemble._stump_search import Stump, StumpSearch, as_tree, blank_stump
 from resample_fast.ensemble._training import read_training
-from resample_fast.ensemble._trees import walkable
 from resample_fast.kernels.values import frozen
 
 
@@ -146,3 +146,8 @@ def accelerated(classifier: Estimator) -> Estimator:
     known = {name: given[name] for name in StumpBoostClassifier._parameter_rules}
     # Any other setting, from whichever release of scikit-learn, is one that our boosting would ignore.
     return StumpBoostClassifier(**known) if given == AdaBoostClassifier(**known).get_params() else classifier
+
+
+def accelerated_or_tree(classifier: Estimator) -> Estimator:
+    """`accelerated`, where None means a decision tree."""
+    return DecisionTreeClassifier() if classifier is None else accelerated(classifier)

@@ -16,9 +16,9 @@ from resample_fast._core.params import has_methods
 from resample_fast._core.types import Array, Estimator, Label, Table
 from resample_fast.combine import SMOTEENN, SMOTETomek
 from resample_fast.ensemble import BalanceCascade, EasyEnsemble, SelfPacedEnsembleClassifier
-from resample_fast.evaluation._models import BalancedWeightsClassifier, SubsetsClassifier, last_step
+from resample_fast.evaluation._models import BalancedWeightsClassifier, SubsetsClassifier
 from resample_fast.over_sampling import ADASYN, SMOTE, BorderlineSMOTE, RandomOverSampler
-from resample_fast.pipeline import Pipeline
+from resample_fast.pipeline import Pipeline, last_step
 from resample_fast.preprocessing import is_sparse, make_encoder, needs_encoding
 from resample_fast.strategies import at_least, at_most
 from resample_fast.tables import TableSampler

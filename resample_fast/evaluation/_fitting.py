@@ -40,18 +40,20 @@ class TrainingSets:
     """The distinct training sets among the folds, each with all the rows that are held out from it."""
 
     def __init__(self, folds: Sequence[Fold]) -> None:
-        self._places: dict[str, int] = {}
+        by_content: dict[str, int] = {}
+        self._places: dict[int, int] = {}  # by the id of a fold's training rows, which spares hashing again
         self.splits: list[Split] = []
         for train, test in (split for fold in folds for split in (*fold.inner, fold.outer)):
-            place = self._places.setdefault(joblib.hash(train, "sha1"), len(self.splits))
+            place = by_content.setdefault(joblib.hash(train, "sha1"), len(self.splits))
+            self._places[id(train)] = place
             if place == len(self.splits):
                 self.splits.append(Split(train, np.unique(test)))
             else:
                 self.splits[place] = Split(train, np.union1d(self.splits[place].test, test))
 
     def find(self, split: Split) -> tuple[int, Array]:
-        """Which set a split trains on, and where its test rows are among that set's."""
-        place = self._places[joblib.hash(split.train, "sha1")]
+        """Which set one of the folds' splits trains on, and where its test rows are among that set's."""
+        place = self._places[id(split.train)]
         return place, np.searchsorted(self.splits[place].test, split.test)
 
 

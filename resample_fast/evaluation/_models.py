@@ -6,7 +6,6 @@ import numpy as np
 from scipy.special import expit
 from sklearn import config_context
 from sklearn.base import ClassifierMixin, clone
-from sklearn.pipeline import Pipeline
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import check_is_fitted
 
@@ -15,6 +14,7 @@ from resample_fast._core.tracking import untracked
 from resample_fast._core.types import Array, Container, Estimator, Label, Table
 from resample_fast._data.take import take_rows
 from resample_fast.ensemble import BalanceCascade
+from resample_fast.pipeline import last_step
 from resample_fast.preprocessing import make_encoder, needs_encoding
 
 
@@ -28,15 +28,6 @@ def class_scores(model: Estimator, X: Table, classes: Array) -> Array:
     scores = np.zeros((len(own), len(classes)))
     scores[:, np.searchsorted(classes, model.classes_)] = own
     return scores
-
-
-def last_step(model: Estimator) -> tuple[str, Estimator]:
-    """The classifier at the end of any pipelines, and the prefix of its parameters' names."""
-    if not isinstance(model, Pipeline):
-        return "", model
-    name, step = model.steps[-1]
-    prefix, last = last_step(step)
-    return f"{name}__{prefix}", last
 
 
 class _MeanOfMembers(ClassifierMixin, VersionedEstimator):

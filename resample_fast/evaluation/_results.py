@@ -79,9 +79,8 @@ class SamplerResult:
         """A score's mean and standard deviation over the folds that have it. NaN after a failure."""
         values = np.empty(0) if self.error else self.scores.get(score, np.empty(0))
         values = values[~np.isnan(values)]
-        return float(values.mean()) if len(values) else np.nan, float(values.std(ddof=1)) if len(
-            values
-        ) > 1 else np.nan
+        mean = float(values.mean()) if len(values) else np.nan
+        return mean, float(values.std(ddof=1)) if len(values) > 1 else np.nan
 
 
 class Comparison(Mapping[str, SamplerResult]):

@@ -119,9 +119,8 @@ def _surest(group: Group, confidence: Array) -> Array:
 
 
 def _held_out(model: Estimator, X: Matrix, y: Array, train: Array, test: Array, threads: int | None) -> Array:
-    if threads is None:
-        return model.fit(X[train], y[train]).predict_proba(X[test])
-    # Scored on one thread, which sums the trees in a fixed order.
-    return (
-        model.set_params(n_jobs=threads).fit(X[train], y[train]).set_params(n_jobs=1).predict_proba(X[test])
-    )
+    from resample_fast._learn.leaves import predict_proba
+
+    if threads is not None:
+        model.set_params(n_jobs=threads)
+    return predict_proba(model.fit(X[train], y[train]), X[test], threads or 1)

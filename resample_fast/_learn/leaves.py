@@ -1,20 +1,43 @@
 """Predictions of many scikit-learn trees at once, from their public arrays."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import sparse
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from resample_fast._core.compiling import kernel_pays, numpy_seconds
 from resample_fast._core.matrices import as_dense
 from resample_fast._core.threads import run_tasks, shares, slices, thread_count
-from resample_fast._core.types import Array, Estimator, Matrix
+from resample_fast._core.types import Array, Estimator, Matrix, Table
 from resample_fast.kernels.values import frozen
 
 _DENSE_VALUES = 1 << 22  # of a sparse matrix, at once
+
+
+def walkable(X: Table) -> Matrix | None:
+    """X as a fitted tree reads it, where dense rows may hold NaN. None if the tree has to refuse it."""
+    if not isinstance(X, np.ndarray | sparse.spmatrix | sparse.sparray) or X.dtype.kind not in "biuf":
+        return None
+    with np.errstate(over="ignore"):
+        X = X.astype(np.float32, copy=False)
+    if isinstance(X, np.ndarray):
+        return None if np.isinf(X).any() else X
+    rows = sparse.csr_matrix(X, copy=not X.has_canonical_format)
+    rows.sum_duplicates()
+    return rows if np.isfinite(rows.data).all() and rows.indices.dtype == np.int32 else None
+
+
+def is_plain_tree(classifier: Estimator) -> bool:
+    return type(classifier) is DecisionTreeClassifier
+
+
+def are_plain_trees(members: Iterable[Estimator]) -> bool:
+    """Whether `Leaves` can predict for them. A monotonic tree refuses NaN, which it would not."""
+    return all(is_plain_tree(member) and member.monotonic_cst is None for member in members)
 
 
 def probabilities(tree: DecisionTreeClassifier, n_classes: int) -> Array:
@@ -103,3 +126,11 @@ def mean_probabilities(
         return Leaves(trees, [probabilities(tree, ensemble.n_classes_) for tree in trees], columns)
 
     return leaves_of(ensemble, trees, make).total(X, thread_count(ensemble.n_jobs)) / len(trees)
+
+
+def predict_proba(model: Estimator, X: Table, threads: int) -> Array:
+    """``model.predict_proba(X)``, found sooner for scikit-learn's tree and forest. X is not checked."""
+    trees = model.estimators_ if type(model) is RandomForestClassifier else [model]
+    if not are_plain_trees(trees) or (ready := walkable(X)) is None:
+        return model.predict_proba(X)
+    return Leaves(trees, [tree.tree_.value[:, 0] for tree in trees]).total(ready, threads) / len(trees)
