@@ -13,6 +13,7 @@ from resample_fast.extend import Dataset, interpolate, keep
 from resample_fast.over_sampling import ADASYN, SMOTE, SMOTEN, SMOTENC, SVMSMOTE, BorderlineSMOTE
 from resample_fast.regression import SMOGN
 from resample_fast.under_sampling import (
+    ClusterCentroids,
     CondensedNearestNeighbour,
     EditedNearestNeighbours,
     RandomUnderSampler,
@@ -64,6 +65,7 @@ def warm_up() -> None:
     for dtype in (np.float64, np.float32, np.int64):
         for matrix in (X.astype(dtype), mostly_zeros.astype(dtype)):
             SMOTE(random_state=0).fit_resample(matrix, y)
+        ClusterCentroids(random_state=0).fit_resample(X[:50].astype(dtype), y[:50])
         # What a data frame uses, without importing a library of frames.
         columns = [ColumnGroup.of(X.T.astype(dtype, order="C"), range(2))]
         write_groups(columns, plan, 1)

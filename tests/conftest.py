@@ -26,6 +26,6 @@ def both_routes(request):
 
 @pytest.fixture(autouse=True, scope="session")
 def repeatable_centroids():
-    """On three or more threads, scikit-learn's k-means adds up its centres in a new order each time."""
+    """From three threads on, imbalanced-learn's k-means adds up its centres in a new order each time."""
     with threadpool_limits(2, "openmp"):
         yield

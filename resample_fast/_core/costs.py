@@ -45,6 +45,7 @@ COMPILE_SECONDS = {
     "search.sparse": 3.0,
     "search.distance": 0.7,
     "learn.counts": 0.2,
+    "learn.kmeans": 0.8,
     "learn.stump": 0.4,
     "learn.svm": 1.0,
     "learn.trees": 0.3,

@@ -19,8 +19,10 @@ def as_csr(matrix: Matrix) -> SparseMatrix:
     return sparse.csr_matrix((matrix.take(places).astype(np.float64), places % width, starts), matrix.shape)
 
 
-def row_norms(matrix: SparseMatrix) -> Array:
+def row_norms(matrix: Matrix) -> Array:
     """Squared."""
+    if isinstance(matrix, np.ndarray):
+        return np.einsum("ij,ij->i", matrix, matrix)
     owners = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
     with np.errstate(over="ignore"):
         return np.bincount(owners, matrix.data**2, matrix.shape[0]).astype(np.float64, copy=False)

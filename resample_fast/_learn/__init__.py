@@ -1,1 +1,1 @@
-"""The fits that samplers wait for, with scikit-learn's results."""
+"""The fits and predictions that samplers and ensembles wait for, with scikit-learn's results."""

@@ -29,7 +29,7 @@ class _Similarities:
         count, is_dense = X.shape[0], isinstance(X, np.ndarray)
         # Threads wake for every few rows, which short rows do not repay.
         self._threads = min(threads, len(shares(count, _ROWS_AT_ONCE + X.shape[1], threads)))
-        norms = gamma * (np.einsum("ij,ij->i", X, X) if is_dense else row_norms(X))[:, None]
+        norms = gamma * row_norms(X)[:, None]
         # With two more columns, the product of two rows is their whole exponent.
         join: Callable[..., Matrix] = np.hstack if is_dense else partial(sparse.hstack, format="csr")
         ones = np.ones((count, 1))

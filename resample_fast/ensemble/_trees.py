@@ -1,6 +1,5 @@
 """Calls to scikit-learn's tree that skip the checks an ensemble has already made."""
 
-
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 

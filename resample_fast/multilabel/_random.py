@@ -38,7 +38,7 @@ class MLROS(extend.Sampler):
     """
 
     _parameter_rules = {"ratio": number(0), "random_state": RANDOM_STATE}
-    target_kind, needs = "multilabel", extend.Needs(reads_features=False)
+    target_kind, needs = "multilabel", extend.Needs(reads_features=False, bytes_per_row=16)
 
     def __init__(self, *, ratio: float = 0.1, random_state: RandomStateLike = None) -> None:
         self.ratio, self.random_state = ratio, random_state

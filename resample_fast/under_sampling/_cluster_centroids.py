@@ -27,7 +27,8 @@ class ClusterCentroids(SearchingMixin, BaseUnderSampler):
     {under_strategy}
     {random_state}
     estimator : estimator or None, default=None
-        A clusterer with ``n_clusters`` and ``cluster_centers_``. None is scikit-learn's ``KMeans``.
+        A clusterer with ``n_clusters`` and ``cluster_centers_``. None is scikit-learn's ``KMeans``, with
+        the centres that it would find, found sooner.
     voting : {{"auto", "hard", "soft"}}, default="auto"
         "soft" returns the centres, and "hard" the row nearest to each. "auto" is hard for sparse X.
     {search_options}
@@ -96,7 +97,13 @@ class ClusterCentroids(SearchingMixin, BaseUnderSampler):
             return group.rows[:0]
         matrix = data.matrix(group.rows)
         self.estimator_.set_params(n_clusters=group.count)
-        centres = getattr(self.estimator_.fit(matrix), "cluster_centers_", None)
+        if self.estimator is None:
+            from resample_fast._learn.kmeans import fit_kmeans
+
+            fit_kmeans(self.estimator_, matrix, self._threads())
+        else:
+            self.estimator_.fit(matrix)
+        centres = getattr(self.estimator_, "cluster_centers_", None)
         if centres is None:
             raise RuntimeError(
                 "`estimator` should be a clustering estimator exposing a fitted parameter "
