@@ -54,6 +54,14 @@ def inline(function: Function) -> Function:
     return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)  # type: ignore[call-overload]
 
 
+def pasted(function: Function) -> Function:
+    """`inline`, for a helper that is not worth compiling on its own first, so Numba pastes in its code.
+
+    That is sooner for one that mainly calls others, and for a tiny one that gets several constants.
+    """
+    return numba.njit(inline="always", **_OPTIONS)(function)  # type: ignore[call-overload]
+
+
 def gpu_kernel(function: Function) -> Any:
     """`kernel`, for a GPU."""
     from numba import cuda

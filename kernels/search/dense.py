@@ -8,7 +8,7 @@ The queries in play at each level of the walk are a run of ``space.active``, whi
 
 import numpy as np
 
-from resample_fast.kernels.jit import inline, kernel, unsigned
+from resample_fast.kernels.jit import inline, kernel, pasted, unsigned
 from resample_fast.kernels.search.distance import box_distance
 from resample_fast.kernels.search.leaf import search_leaf
 from resample_fast.kernels.search.lists import precedes
@@ -53,7 +53,7 @@ def search_dense(
     return len(order), scored
 
 
-@inline
+@pasted
 def _plan_visit(pending: Array, depth: int, node: int, column: int, start: int, stop: int) -> int:
     visit = pending[depth]
     visit.node, visit.column, visit.start, visit.stop = node, column, start, stop
@@ -82,7 +82,7 @@ def _plan_children(tree: Tree, space: Workspace, depth: int, number: int, start:
     return _plan_visit(space.pending, depth, node.left + prefers_right, node.column, start, stop)
 
 
-@inline
+@pasted
 def _queries_that_may_gain(
     tree: Tree, metric: Metric, space: Workspace, depth: int, count: int
 ) -> tuple[int, int]:

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from resample_fast.kernels.jit import inline, unsigned
+from resample_fast.kernels.jit import inline, pasted, unsigned
 from resample_fast.kernels.search.distance import distance
 from resample_fast.kernels.search.grid import (
     LARGE_QUERY,
@@ -40,7 +40,7 @@ _COARSEST = 30  # halvings of a grid's scale
 _MANY_HITS = 6  # from here on, it pays to rank the scores first
 
 
-@inline
+@pasted
 def search_leaf(
     X: Floats, tree: Tree, metric: Metric, space: Workspace, leaf: int, first: int, stop: int, k: int,
     allowance: int, heaps: bool | None,
@@ -83,7 +83,7 @@ def _hit_first_rows(tile: Tile, count: int, size: int, wanted: int) -> int:
     return hits
 
 
-@inline
+@pasted
 def _score(tree: Tree, metric: Metric, block: QueryBlock, tile: Tile, leaf: int, count: int) -> int:
     """Run the tile over a leaf, and return how many of its panels have a score within a limit."""
     node, terms, sign = tree.nodes[leaf], tile.terms, tree.sign

@@ -12,11 +12,11 @@ from llvmlite import ir
 from numba.core import cgutils, types
 
 from resample_fast.kernels.codegen import I32, I64, address, intrinsic, splat
-from resample_fast.kernels.jit import inline
+from resample_fast.kernels.jit import inline, pasted
 from resample_fast.kernels.values import WIDTH, NeighborLists
 
 
-@inline
+@pasted
 def precedes(distance: float, row: int, other_distance: float, other_row: int) -> bool:
     return (distance < other_distance) | ((distance == other_distance) & (row < other_row))
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from resample_fast.kernels.csr import next_entry
-from resample_fast.kernels.jit import inline, kernel, unsigned
+from resample_fast.kernels.jit import inline, kernel, pasted, unsigned
 from resample_fast.kernels.lanes import load, total
 from resample_fast.kernels.search.lists import finish, offer
 from resample_fast.kernels.values import WIDTH, Array, Csr, NeighborLists
@@ -51,7 +51,7 @@ def sparse_pair_distances(A: Csr, a: Array, B: Csr, b: Array, lanes: Array, out:
         out[i] = _distance(A, a[i], B, b[i], lanes)
 
 
-@inline
+@pasted
 def _posting_of(column: int, postings: Csr) -> int:
     return (column & (WIDTH - 1)) * ((len(postings.starts) - 1) // WIDTH) + column // WIDTH
 
@@ -73,7 +73,7 @@ def _bound_all(points: SparsePoints, queries: Csr, query: int, bounds: Array) ->
     return own_norm < LARGEST_NORM and points.rounding < np.inf
 
 
-@inline
+@pasted
 def _add_squares(postings: Csr, start: int, stop: int, sums: Array, lane: int) -> None:
     for entry in range(unsigned(start), unsigned(stop)):
         sums[lane, unsigned(postings.columns[entry])] += postings.values[entry] * postings.values[entry]
@@ -111,7 +111,7 @@ def _measure_all(points: SparsePoints, queries: Csr, query: int, sums: Array, ou
         out[point] = points.sign * (evens + odds)
 
 
-@inline
+@pasted
 def _count_within(bounds: Array, first: int, stop: int, limit: float) -> int:
     passing = 0
     for point in range(unsigned(first), unsigned(min(stop, len(bounds)))):

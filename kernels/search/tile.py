@@ -29,7 +29,7 @@ from resample_fast.kernels.codegen import (
     pick,
     splat,
 )
-from resample_fast.kernels.jit import inline
+from resample_fast.kernels.jit import inline, pasted
 
 # Two vectors of sums for each query: 16 of 32 registers on AVX-512, 8 of 16 elsewhere.
 _WIDTH, QUERIES = (16, 8) if AVX512 else (8, 4)
@@ -248,7 +248,7 @@ def _lowest_bit(_: Any, word: Any) -> Any:
     return types.int64(types.int64), lambda _, builder, __, args: builder.cttz(args[0], I1(1))
 
 
-@inline
+@pasted
 def make_hit(query: int, first_place: int, marks: int) -> int:
     return query << _QUERY_BIT | first_place << _PLACE_BIT | marks
 
