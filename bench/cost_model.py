@@ -24,7 +24,7 @@ from resample_fast._core.threads import in_background
 from resample_fast._data.containers import pandas as pandas_data
 from resample_fast._data.row_sources import DenseRows, SparseRows
 from resample_fast._data.targets import read_labels
-from resample_fast._index import cuda, pairs
+from resample_fast._index import cuda, pairs, tree
 from resample_fast._index import sparse as sparse_index
 from resample_fast._index.base import NO_ROW, Settings, empty_lists
 from resample_fast._index.graph import Graph
@@ -99,7 +99,8 @@ def search_seconds(X, k=1, queries=None, route="exact"):
 
 def word_seconds():
     """Nothing prunes in noise of this many columns."""
-    return search_seconds(noise(20_000, 64), queries=4000) / (4000 * 20_000 * (64 / 2 + 2))
+    with mock.patch.object(tree, "WORDS_FOR_COARSE_TILE", np.inf):
+        return search_seconds(noise(20_000, 64), queries=4000) / (4000 * 20_000 * (64 / 2 + 2))
 
 
 def crossover(sizes, first, second):
@@ -251,6 +252,19 @@ def tree_or_products():
         crossover([16, 32, 64, 128, 256], *in_few),
         5000 / crossover([32, 64, 128, 256], *by_k),
     )
+
+
+@measures("WORDS_FOR_COARSE_TILE", "FEWEST_COLUMNS_FOR_BYTES")
+def coarse_tile():
+    def ways(shape):
+        def run(size):
+            with mock.patch.object(tree, "FEWEST_COLUMNS_FOR_BYTES", 1):
+                return self_search_seconds(TreeIndex, *shape(size), 5)
+
+        return (with_figure(tree, "WORDS_FOR_COARSE_TILE", words, run) for words in (np.inf, 0))
+
+    rows = crossover([2000, 4000, 8000], *ways(lambda size: (size, 32)))
+    return 16 * rows**2, crossover([12, 16, 20, 24, 32], *ways(lambda size: (10_000, size)))
 
 
 @measures("PRODUCTS_PER_TASK", "COLUMNS_PER_DOMINANT")

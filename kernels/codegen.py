@@ -11,6 +11,8 @@ _CHOSEN = config.CPU_FEATURES  # type: ignore[attr-defined]
 FEATURES = (get_host_cpu_features() if _CHOSEN is None else _CHOSEN).split(",")
 AVX512 = "+avx512bw" in FEATURES
 AVX2 = "+avx2" in FEATURES
+# Whether one instruction multiplies and adds four pairs of bytes in each word.
+VNNI = "+avx512vnni" in FEATURES if AVX512 else AVX2 and "+avxvnni" in FEATURES
 
 I1, I16, I32, I64 = (ir.IntType(bits) for bits in (1, 16, 32, 64))
 # Untyped, since callers leave out an intrinsic's first parameter, the typing context.

@@ -14,7 +14,6 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 from resample_fast.kernels.codegen import (
     AVX512,
     I1,
-    I16,
     I32,
     I64,
     address,
@@ -171,16 +170,23 @@ def store(_: Any, array: Any, row: Any, start: Any, stop: Any, lanes: Any) -> An
     return types.none(array, *indices(3), LANES), codegen
 
 
-@intrinsic
-def store_pairs(_: Any, words: Any, row: Any, start: Any, lanes: Any) -> Any:
-    """Write eight whole numbers as int16, two to a word, into ``words[row, start:start + 4]``."""
+def _narrow_store(bits: int) -> Any:
+    """Writes eight whole numbers, in so many bits each, into the 32-bit ``words[row, start:]``."""
 
-    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        pointer = address(context, builder, words, args[0], args[1], args[2], builder.add(args[2], I64(4)))
-        narrow = builder.trunc(builder.fptosi(args[3], ir.VectorType(I32, WIDTH)), ir.VectorType(I16, WIDTH))
-        builder.store(narrow, builder.bitcast(pointer, narrow.type.as_pointer()), align=4)
+    def typer(_: Any, words: Any, row: Any, start: Any, lanes: Any) -> Any:
+        def codegen(context: Any, builder: Any, signature: Any, args: Any) -> None:
+            stop = builder.add(args[2], I64(WIDTH * bits // 32))
+            pointer = address(context, builder, words, args[0], args[1], args[2], stop)
+            whole = builder.fptosi(args[3], ir.VectorType(I32, WIDTH))
+            narrow = builder.trunc(whole, ir.VectorType(ir.IntType(bits), WIDTH))
+            builder.store(narrow, builder.bitcast(pointer, narrow.type.as_pointer()), align=4)
 
-    return types.none(words, *indices(2), LANES), codegen
+        return types.none(words, *indices(2), LANES), codegen
+
+    return intrinsic(typer)
+
+
+store_pairs, store_bytes = _narrow_store(16), _narrow_store(8)
 
 
 @intrinsic

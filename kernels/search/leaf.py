@@ -7,13 +7,18 @@ import math
 
 import numpy as np
 
+from resample_fast.kernels.codegen import VNNI
 from resample_fast.kernels.jit import inline, pasted, unsigned
 from resample_fast.kernels.search.distance import distance
 from resample_fast.kernels.search.grid import (
     LARGE_QUERY,
+    QUERY_OFFSET,
     QUERY_RADIUS,
     SCORE_RANGE,
     WRAPPED,
+    number_words,
+    put_codes,
+    put_in_bytes,
     put_on_grid,
     score_limit,
     unrounded_norm,
@@ -89,18 +94,25 @@ def _score(tree: Tree, metric: Metric, block: QueryBlock, tile: Tile, leaf: int,
     node, terms, sign = tree.nodes[leaf], tile.terms, tree.sign
     for r in range(QUERIES):
         terms[r, LIMIT] = -SCORE_RANGE
+    numbers, large_code = number_words(metric.n_numbers, tree.in_bytes), WRAPPED if sign > 0 else LARGE_QUERY
     for r in range(count):
-        norm, shift, scale = _put_query_on_grid(tree, metric, block, tile, leaf, r)
-        terms[r, SHIFT] = shift
+        i, query, scale = tile.queries[r], tile.on_grid[r], node.scale
+        if VNNI and tree.in_bytes:
+            query.norm, move, query.outside, _ = put_in_bytes(
+                block.values, i, tree.centre, leaf, -scale, metric.n_numbers, tile.words, r, QUERY_OFFSET
+            )
+            query.moves = move + node.move
+        else:
+            query.norm, query.shift, scale = _put_query_on_grid(tree, metric, block, tile, leaf, r)
+        put_codes(block.values, i, tree.coded, numbers, tile.words, r, large_code)
+        terms[r, SHIFT], tile.floors[r] = query.shift, -SCORE_RANGE
         terms[r, PENALTY] = math.floor(sign * metric.penalty * node.scale * scale * 0.5)
-        terms[r, LIMIT] = score_limit(
-            block.radius[tile.queries[r]], node.scale, shift, norm, metric.n_numbers, sign
-        )
-        tile.norms[r], tile.floors[r] = norm, -SCORE_RANGE
-    panels, pairs = (node.stop - node.start + PANEL - 1) // PANEL, (metric.n_numbers + 1) >> 1
+        terms[r, LIMIT] = score_limit(block.radius[i], node.scale, query, metric.n_numbers, sign)
+    panels = (node.stop - node.start + PANEL - 1) // PANEL
     return score_leaf(
-        tile.words, terms, tree.panels, node.first_panel, panels, pairs, tile.scores, tile.places
-    )
+        tile.words, terms, tree.panels, node.first_panel, panels, numbers, tile.scores, tile.places,
+        tree.in_bytes,
+    )  # fmt: skip
 
 
 @inline
@@ -109,11 +121,8 @@ def _put_query_on_grid(
 ) -> tuple[float, np.int64, float]:
     """Halve the grid's scale until the query fits. Returns its squared norm, the halvings and the scale."""
     shift, scale, i, words = np.int64(0), tree.nodes[leaf].scale, tile.queries[r], tile.words
-    large_code = WRAPPED if tree.sign > 0 else LARGE_QUERY
     while True:
-        norm = put_on_grid(
-            block.values, i, tree.centre, leaf, -tree.sign * scale, metric.n_numbers, words, r, large_code
-        )
+        norm = put_on_grid(block.values, i, tree.centre, leaf, -tree.sign * scale, metric.n_numbers, words, r)
         if norm <= QUERY_RADIUS**2:
             if shift:
                 norm = unrounded_norm(block.values, i, tree.centre, leaf, scale, metric.n_numbers)
@@ -187,7 +196,6 @@ def _tighten(
         if precedes(radius, block.rows[i, -1], block.goal_distances[i], block.goal_rows[i]):
             block.radius[i], terms[r, LIMIT] = DONE, -SCORE_RANGE - 1
         elif has_scores and tile.floors[r] <= terms[r, LIMIT]:
-            shift = np.int64(terms[r, SHIFT])
-            terms[r, LIMIT] = score_limit(radius, scale, shift, tile.norms[r], metric.n_numbers, tree.sign)
+            terms[r, LIMIT] = score_limit(radius, scale, tile.on_grid[r], metric.n_numbers, tree.sign)
             unfinished |= tile.floors[r] <= terms[r, LIMIT]
     return unfinished

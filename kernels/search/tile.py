@@ -1,7 +1,7 @@
-"""The register tile: a few queries against a whole leaf, in exact 16-bit integer arithmetic.
+"""The register tile: a few queries against a whole leaf, in exact integer arithmetic.
 
-A *word* is 32 bits: two int16 coordinates, or a byte of each of four category codes. A *panel* holds
-``PANEL`` rows word by word, then their half norms.
+A *word* is 32 bits: two int16 coordinates, or four in a byte each, or a byte of each of four category
+codes. A *panel* holds ``PANEL`` rows word by word, then their half norms.
 
 A pair's *score* is ``|p|^2 / 2 - q.p`` plus a penalty for each
 differing code, which ranks the rows by distance from the query up to the rounding of the coordinates.
@@ -21,6 +21,7 @@ from resample_fast.kernels.codegen import (
     I16,
     I32,
     I64,
+    VNNI,
     address,
     call,
     fold,
@@ -64,6 +65,10 @@ def _pair_products(builder: Any, a: Any, b: Any) -> Any:
     return builder.add(evens, odds)
 
 
+def _add_byte_products(builder: Any, total: Any, unsigned: Any, signed: Any) -> Any:
+    return call(builder, f"llvm.x86.avx512.vpdpbusd.{32 * _WIDTH}", _WORDS, total, unsigned, signed)
+
+
 def _count_equal(builder: Any, counts: Any, a: Any, b: Any) -> Any:
     """Add 1 to each byte of ``counts`` where the bytes agree."""
     counts, a, b = (builder.bitcast(words, _BYTES) for words in (counts, a, b))
@@ -99,11 +104,12 @@ def _update(builder: Any, variable: Any, combine: Any, value: Any) -> None:
 
 @intrinsic
 def score_leaf(
-    _: Any, words: Any, terms: Any, panels: Any, first: Any, count: Any, pairs: Any, scores: Any, places: Any
-) -> Any:
+    _: Any, words: Any, terms: Any, panels: Any, first: Any, count: Any, numbers: Any, scores: Any,
+    places: Any, in_bytes: Any,
+) -> Any:  # fmt: skip
     """Score ``QUERIES`` queries against ``panels[first:first + count]``; return how many panels it kept.
 
-    Each row of ``words`` has the next ``RUN`` words of every query: ``pairs`` negated coordinate pairs,
+    Each row of ``words`` has the next ``RUN`` words of every query: ``numbers`` words of negated coordinates,
     then codes. ``terms[r]`` is query r's right shift of the norms, its penalty for a code, and its limit.
     A panel with any score within its limit adds a row to ``scores``, and its empty hit to ``places[0]``.
     """
@@ -159,7 +165,13 @@ def score_leaf(
                     start_from_penalties()
                 with without:
                     add_norms()
-            accumulate(I64(0), args[5], lambda total, a, b: builder.add(total, _pair_products(builder, a, b)))
+            in_pairs = args[5]
+            if VNNI:
+                in_pairs = builder.select(args[8], I64(0), args[5])
+                accumulate(in_pairs, args[5], partial(_add_byte_products, builder))
+            accumulate(
+                I64(0), in_pairs, lambda total, a, b: builder.add(total, _pair_products(builder, a, b))
+            )
             totals, slack = (
                 [[builder.load(variable) for variable in halves] for halves in sums],
                 _constant(-1),
@@ -181,7 +193,7 @@ def score_leaf(
                 _update(builder, kept, builder.add, I64(1))
         return builder.load(kept)
 
-    return types.int64(words, terms, panels, *indices(3), scores, places), codegen
+    return types.int64(words, terms, panels, *indices(3), scores, places, types.boolean), codegen
 
 
 def _own_scores(context: Any, builder: Any, signature: Any, args: Any, panel: Any, floor: Any) -> list[Any]:

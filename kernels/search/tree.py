@@ -20,6 +20,7 @@ NODE = np.dtype(
         ("first_row", np.int64),  # the lowest row number inside, for pruning ties
         ("first_panel", np.int64),
         ("scale", np.float64),  # grid steps per unit, or IDENTICAL
+        ("move", np.float64),  # on a grid of bytes, the most steps by which rounding moved a row
     ]
 )
 IDENTICAL = -1.0
@@ -43,6 +44,8 @@ class Tree(NamedTuple):
     centre: Array
     panels: Array
     sign: float  # -1.0 ranks the farthest rows first
+    in_bytes: bool  # whether a number takes one byte of a panel, and not two
+    coded: Array  # the category columns that the panels hold
 
 
 @inline

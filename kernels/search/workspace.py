@@ -6,7 +6,7 @@ import numpy as np
 
 from resample_fast.kernels.jit import inline
 from resample_fast.kernels.lanes import load, prefetch, store
-from resample_fast.kernels.search.grid import make_words
+from resample_fast.kernels.search.grid import ON_GRID, make_words
 from resample_fast.kernels.search.lists import finish
 from resample_fast.kernels.search.tile import LARGEST_LEAF, PANEL, QUERIES, TERMS
 from resample_fast.kernels.values import WIDTH, Array, Floats, NeighborLists
@@ -56,7 +56,7 @@ class Tile(NamedTuple):
     queries: Array  # their places in the block
     words: Array
     terms: Array
-    norms: Array  # of its queries, squared, on the leaf's grid
+    on_grid: Array
     floors: Array  # their lowest scores not yet taken
     scores: Array
     places: Array
@@ -99,7 +99,7 @@ def make_workspace(size: int, columns: int, k: int, depth: int) -> Workspace:
         queries=np.empty(QUERIES, np.int64),
         words=make_words(columns),
         terms=np.zeros((QUERIES, TERMS), np.int32),
-        norms=np.empty(QUERIES),
+        on_grid=np.zeros(QUERIES, ON_GRID),
         floors=np.empty(QUERIES, np.int64),
         scores=cache_aligned(panels, QUERIES * PANEL),
         places=np.empty((1, panels), np.int64),

@@ -27,6 +27,8 @@ WORDS_PER_SPLIT = 4_500
 WORDS_PER_NEIGHBOR = 20_000
 # In words: what the cleaners' shortcut adds for each query, and for each of its neighbours.
 SHORTCUT_WORDS, SHORTCUT_WORDS_PER_NEIGHBOR = 30_000, 10_000
+# From so many words on, a search repays a probe for a coarser tile. Bytes also need so many columns.
+WORDS_FOR_COARSE_TILE, FEWEST_COLUMNS_FOR_BYTES = 500_000_000, 20
 # In words: one candidate of pynndescent's graph, and what each word of a row adds to that.
 GRAPH_WORDS_PER_CANDIDATE, GRAPH_WORDS_PER_CANDIDATE_WORD = 120_000, 2_000
 

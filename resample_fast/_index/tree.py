@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from resample_fast._core.costs import (
+    FEWEST_COLUMNS_FOR_BYTES,
     FLOAT64_PAIRS_PER_DISTANCE,
+    WORDS_FOR_COARSE_TILE,
     WORDS_PER_NEIGHBOR,
     WORDS_PER_SPLIT,
     WORDS_PER_TASK,
@@ -16,6 +18,8 @@ from resample_fast._core.types import Array
 from resample_fast._index.base import NO_ROW, Block, Settings
 from resample_fast._index.centres import middle_values
 from resample_fast._index.pairs import pair_distances
+from resample_fast._index.precision import harmless_move, telling_categories
+from resample_fast.kernels.codegen import VNNI
 from resample_fast.kernels.search.dense import search_dense
 from resample_fast.kernels.search.grid import enclose_children, make_words, pack_leaves
 from resample_fast.kernels.search.tile import LARGEST_LEAF, PANEL, QUERIES
@@ -26,7 +30,7 @@ from resample_fast.kernels.values import Metric, NeighborLists, as_floats
 _NO_GOALS = NeighborLists(np.empty(0), np.empty(0, np.int64))
 _QUERY_BLOCK = 256
 _CACHED_BYTES = 4 << 20
-_SAMPLE = 32
+_SAMPLE, _PROBED_VALUES = 32, 1 << 15
 # A grid is too coarse if rounding can move a row by this share of a typical row's distance from the middle.
 _COARSE_MOVE = 0.01
 _SHELL_RATIO = 4
@@ -65,25 +69,62 @@ class TreeIndex:
         self.points, self._metric, self._settings = points, metric, settings
         self._matrix = as_floats(points.matrix)
         self._columns = points.matrix.shape[1]
-        self._words = (metric.n_numbers + 1) // 2 + (self._columns - metric.n_numbers + 3) // 4
+        self._coded, self._in_bytes = np.arange(metric.n_numbers, self._columns), False
+        self._queries = len(points.rows) if settings.queries == NO_ROW else settings.queries
+        # Only a long search repays a closer look at the rows. One for the farthest needs every difference.
+        self._may_be_coarse = (
+            settings.sign > 0 and self._queries * len(points.rows) * self._words >= WORDS_FOR_COARSE_TILE
+        )
+        if self._may_be_coarse and len(self._coded):
+            self._coded = telling_categories(points, metric.n_numbers)
         self._shells: _Shells | None = None
         self._build([points.positions])
-        if shells := self._find_shells():
+        if not self._in_bytes and (shells := self._find_shells()):
             levels = shells.levels(points)
-            self._shells = shells._replace(present=np.flatnonzero(np.bincount(levels)))
+            self._shells, self._may_be_coarse = (
+                shells._replace(present=np.flatnonzero(np.bincount(levels))),
+                False,
+            )
             self._build([points.positions[levels == level] for level in self._shells.present])
+
+    @property
+    def _words(self) -> int:
+        return -(-self._metric.n_numbers // (4 if self._in_bytes else 2)) + -(-len(self._coded) // 4)
 
     def _build(self, shells: list[Array]) -> None:
         order = np.concatenate(shells, dtype=np.int64)
         nodes = self._grow(order, _chain([len(shell) for shell in shells]))
         self._depth = int(nodes["depth"].max()) + 1
+        leaves = np.flatnonzero((nodes["left"] == 0) & (nodes["stop"] > 0))
+        self._leaves = leaves[np.argsort(nodes["start"][leaves])]
+        self._sizes = (nodes["stop"] - nodes["start"])[self._leaves]
+        allowed = self._harmless_move(nodes, order)
+        self._in_bytes = allowed > 0
         self._tree = self._pack(nodes, order)
+        if self._in_bytes and self._has_coarse_leaves(allowed):
+            self._in_bytes = False
+            self._tree = self._pack(nodes, order)
+
+    def _harmless_move(self, nodes: Array, order: Array) -> float:
+        """0 unless bytes seem to suit the rows."""
+        n_numbers = self._metric.n_numbers
+        if not (VNNI and self._may_be_coarse and n_numbers >= FEWEST_COLUMNS_FOR_BYTES):
+            return 0.0
+        probed = nodes[self._leaves[len(self._leaves) // 6 :: 1 + len(self._leaves) // 3]]
+        runs = (order[leaf["start"] : leaf["stop"]][: _PROBED_VALUES // n_numbers] for leaf in probed)
+        with np.errstate(over="ignore", invalid="ignore"):
+            return harmless_move([self.points.matrix[run, :n_numbers] for run in runs])
+
+    def _has_coarse_leaves(self, allowed: float) -> bool:
+        """Whether outliers that the probe did not see have widened the grids of too many rows."""
+        leaves = self._tree.nodes[self._leaves]
+        is_coarse = (leaves["scale"] != IDENTICAL) & (leaves["move"] > 2 * allowed * leaves["scale"])
+        return bool(self._sizes[is_coarse].sum() > len(self.points.rows) // 100)
 
     def _find_shells(self) -> "_Shells | None":
         """None unless outliers have made the grids of many leaves too coarse."""
         points, n_numbers = self.points, self._metric.n_numbers
-        queries = len(points.rows) if self._settings.queries == NO_ROW else self._settings.queries
-        if len(points.rows) * queries < LARGEST_LEAF**2 // 8:  # too little work to repay a second build
+        if len(points.rows) * self._queries < LARGEST_LEAF**2 // 8:  # too little work to repay a second build
             return None
         sample = points.sample(_SAMPLE)
         middle = middle_values(sample)
@@ -124,9 +165,7 @@ class TreeIndex:
             run_tasks(grow, zip(roots.tolist(), edges, edges[1:], strict=False), threads)
 
     def _pack(self, nodes: Array, order: Array) -> Tree:
-        leaves = np.flatnonzero((nodes["left"] == 0) & (nodes["stop"] > 0))
-        self._leaves = leaves = leaves[np.argsort(nodes["start"][leaves])]
-        self._sizes = (nodes["stop"] - nodes["start"])[leaves]
+        leaves = self._leaves
         panels = (np.minimum(self._sizes, LARGEST_LEAF) + PANEL - 1) // PANEL
         nodes["first_panel"][leaves] = np.cumsum(panels) - panels
         rows = (
@@ -136,7 +175,9 @@ class TreeIndex:
         )
         low, high, centre = np.empty((3, len(nodes), self._columns))
         storage = cache_aligned(int(panels.sum()), (self._words + 1) * PANEL)
-        tree = Tree(nodes, order, rows, low, high, centre, storage, self._settings.sign)
+        tree = Tree(
+            nodes, order, rows, low, high, centre, storage, self._settings.sign, self._in_bytes, self._coded
+        )
 
         def pack(some: slice) -> None:
             pack_leaves(self._matrix, tree, leaves[some], self._metric, make_words(self._columns))

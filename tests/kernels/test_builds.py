@@ -16,7 +16,7 @@ BUILDS = {
     "avx2": {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+avx,+fma,+sse4.2"},
     "portable": {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""},
 }
-SEARCH = ["tests/index/test_search.py", "tests/index/test_category_bytes.py"]
+SEARCH = [f"tests/index/test_{name}.py" for name in ("search", "category_bytes", "coarse_tile")]
 OTHER_KERNELS = [
     "tests/data/test_numeric_frames.py",
     "tests/under_sampling/test_cleaning_rules.py",

@@ -1,0 +1,38 @@
+"""How coarse the tile's copy of the rows may be. A coarser one is scanned sooner, but lets more rows pass."""
+
+import numpy as np
+
+from resample_fast._core.matrices import row_norms
+from resample_fast._core.types import Array
+from resample_fast._index.base import Block
+
+_PROBES, _NEAR, _FARTHER = 8, 6, 20
+_SAMPLE, _RARELY = 256, 0.03
+_USUAL_MOVE = 0.33 / 127  # of a coordinate in a byte, as a share of the leaf's widest reach
+
+
+def harmless_move(leaves: list[Array]) -> float:
+    """How far rounding to bytes may move a row, judged by the numbers of a few leaves. 0 if it moves more.
+
+    With two such moves, about three times as many rows pass as there are neighbours.
+    """
+    gaps, moves = [], []
+    for rows in leaves:
+        if len(rows) <= _FARTHER:
+            return 0.0
+        low, high = rows.min(axis=0), rows.max(axis=0)
+        rows = rows - (low / 2 + high / 2).astype(np.float64)
+        norms, probes = row_norms(rows), slice(None, None, len(rows) // _PROBES)
+        squares = np.sort(norms[probes, None] + norms - 2 * rows[probes] @ rows.T)[:, [_NEAR, _FARTHER]]
+        gaps.append(np.diff(np.sqrt(squares.clip(min=0))))
+        moves.append(_USUAL_MOVE * (high / 2 - low / 2).max() * rows.shape[1] ** 0.5)
+    allowed = float(np.median(np.concatenate(gaps))) / 2
+    return allowed if max(moves) <= allowed else 0.0
+
+
+def telling_categories(points: Block, n_numbers: int) -> Array:
+    """The category columns in which two rows differ often enough to be worth a byte of the tile."""
+    codes = points.sample(_SAMPLE)[:, n_numbers:]
+    shares = (codes != np.roll(codes, len(codes) // 2, axis=0)).mean(axis=0)
+    wanted = -(-np.count_nonzero(shares >= _RARELY) // 4) * 4  # A word has room for four.
+    return n_numbers + np.sort(np.argsort(-shares, kind="stable")[:wanted])
