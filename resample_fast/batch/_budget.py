@@ -7,7 +7,7 @@ import duckdb
 
 from resample_fast._core.memory import free_memory, used_memory
 from resample_fast.batch._files import Source, sizes
-from resample_fast.batch._files.cell_formats import connect
+from resample_fast.batch._files.database import connect
 
 # Python, its libraries and Numba's compiler.
 FIXED_BYTES = 400_000_000

@@ -3,34 +3,15 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, cached_property
-from pathlib import Path
-from secrets import token_hex
-from tempfile import gettempdir
+from functools import cached_property
 
-import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from resample_fast.batch._files.database import evaluate
+
 MISSING_MARKERS = frozenset(
-    [
-        "",
-        *[
-            r"?",
-            r"NA",
-            r"N/A",
-            r"n/a",
-            r"na",
-            r"#N/A",
-            r"<NA>",
-            r"NaN",
-            r"nan",
-            r"NaT",
-            r"NULL",
-            r"null",
-            r"\N",
-        ],
-    ]
+    ["", "?", "NA", "N/A", "n/a", "na", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", r"\N"]
 )
 
 # Wider than what can be parsed, so that "$5" is refused, not taken for a category.
@@ -176,7 +157,7 @@ class DateFormat:
             texts = pc.replace_substring_regex(
                 pc.replace_substring_regex(texts, "(Z|UTC)$", "+00"), " ([-+])", r"\1"
             )
-        return _evaluate("epoch_us(try_strptime(x, ?))", texts, layouts).take(pc.index_in(cells, distinct))
+        return evaluate("epoch_us(try_strptime(x, ?))", texts, layouts).take(pc.index_in(cells, distinct))
 
     def parse(self, cells: pa.Array) -> pa.Array:
         return self.moments(cells).cast(pa.timestamp("us")).cast(self.type)
@@ -184,29 +165,7 @@ class DateFormat:
     def format(self, values: pa.Array) -> pa.Array:
         date = self.date_layout if self.padded else re.sub("%([dm])", r"%-\1", self.date_layout)
         layout = date + self.time_layout + self.zone
-        return _evaluate("strftime(x, ?)", values.cast(pa.timestamp("us")), layout)
+        return evaluate("strftime(x, ?)", values.cast(pa.timestamp("us")), layout)
 
 
 CellFormat = TextFormat | NumberFormat | DateFormat
-
-
-def connect() -> duckdb.DuckDBPyConnection:
-    """A DuckDB that stays small, downloads nothing, and leaves the working folder alone if it spills."""
-    return duckdb.connect(
-        config={
-            "threads": 1,
-            "memory_limit": "128MB",
-            "temp_directory": str(Path(gettempdir(), f"resample-fast-{token_hex(8)}")),
-            "autoinstall_known_extensions": False,
-        }
-    )
-
-
-_shared_database = cache(connect)
-
-
-def _evaluate(expression: str, x: pa.Array, layout: str | list[str]) -> pa.Array:
-    with _shared_database().cursor() as cursor:
-        cursor.register("cells", pa.table({"x": x}))
-        result = cursor.sql(f"SELECT {expression} FROM cells", params=[layout]).to_arrow_table()
-        return result.column(0).combine_chunks()

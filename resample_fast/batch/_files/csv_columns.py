@@ -182,11 +182,8 @@ class ColumnScan:
 
     def _hides_numbers(self) -> bool:
         """Whether it has many different numbers, among a few words that are more frequent."""
-        if (
-            not 0
-            < sum(not looks_typed(shape) for shape in self._present)
-            <= min(FEW_WORDS, len(self._present) - 1)
-        ):
+        words = sum(not looks_typed(shape) for shape in self._present)
+        if not 0 < words <= min(FEW_WORDS, len(self._present) - 1):
             return False
         distinct: set[str] = set()
         for cells in self._read():
@@ -240,17 +237,11 @@ class ColumnScan:
         """Whether float64 holds every digit that a cell has. Those with an exponent were floats before."""
         for cells in self._read() if self._any(r"(\D*\d){16}[^eE]*$") else ():
             texts = number.respelled(cells).drop_null()
-            floats = texts.cast(pa.float64())
-            doubtful = pc.and_(
-                pc.greater(pc.binary_length(texts), 15), pc.not_equal(floats.cast(pa.string()), texts)
-            )
-            for text, value in zip(
-                texts.filter(doubtful).to_pylist(), floats.filter(doubtful).to_pylist(), strict=True
-            ):
-                digits = text.partition(".")[2].rstrip("0")
-                if "e" not in text.lower() and Decimal(text) not in (
-                    Decimal(f"{value:.{len(digits)}f}"),
-                    Decimal(repr(value)),
-                ):
+            reprinted = texts.cast(pa.float64()).cast(pa.string())
+            doubtful = pc.and_(pc.greater(pc.binary_length(texts), 15), pc.not_equal(reprinted, texts))
+            for text in texts.filter(doubtful).to_pylist():
+                value, decimals = float(text), len(text.partition(".")[2].rstrip("0"))
+                as_floats = Decimal(f"{value:.{decimals}f}"), Decimal(repr(value))
+                if "e" not in text.lower() and Decimal(text) not in as_floats:
                     return False
         return True

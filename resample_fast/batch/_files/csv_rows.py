@@ -62,11 +62,8 @@ class CsvRows:
                 first, *middle, last = (
                     part.count(separator) for part in cell.splitlines() + [""] * (cell[-1] in "\r\n")
                 )
-                if (
-                    place + first == len(columns) - 1
-                    and last == place
-                    and set(middle) <= {0, len(columns) - 1}
-                ):
+                in_a_row = len(columns) - 1
+                if place + first == in_a_row and last == place and set(middle) <= {0, in_a_row}:
                     self._joined_rows += 1
                     self._first_joined = self._first_joined if self._first_joined[0] else (lines[row], cell)
         return lines

@@ -59,9 +59,8 @@ class CsvSource(Source):
         uses.update(dict.fromkeys([*self.index_columns, *map(self.find_column, passthrough)], "passthrough"))
         uses.update(dict.fromkeys(map(self.find_column, ordered), "feature"))
         is_target_listed = uses.get(self.target or "") == "categorical"
-        uses.update(
-            {} if self.target is None else {self.target: "feature" if has_numeric_target else "target"}
-        )
+        if self.target is not None:
+            uses[self.target] = "feature" if has_numeric_target else "target"
         try:
             self._read(uses, target, options)
         except BadRow as error:
@@ -236,16 +235,11 @@ class CsvSource(Source):
         return (batch.column(0) for batch in self.batches([name]))
 
     def _read_segment(self, segment: int, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-        cells, count = (
-            self._store.block(segment)["cells"].values,
-            self._bounds[segment + 1] - self._bounds[segment],
-        )
+        cells = self._store.block(segment)["cells"].values
+        count = len(cells) // len(self._places)
         columns = {name: cells.slice(self._places[name] * count, count) for name in schema.names}
         if self._spellings and self.target in columns:
-            places = pc.index_in(
-                pc.utf8_trim_whitespace(columns[self.target]), pa.array(list(self._spellings))
-            )
-            columns[self.target] = pc.coalesce(
-                pa.array(self._spellings.values()).take(places), columns[self.target]
-            )
+            labels, rare, usual = columns[self.target], list(self._spellings), list(self._spellings.values())
+            places = pc.index_in(pc.utf8_trim_whitespace(labels), pa.array(rare))
+            columns[self.target] = pc.coalesce(pa.array(usual).take(places), labels)
         yield pa.RecordBatch.from_arrays(list(columns.values()), schema=schema)

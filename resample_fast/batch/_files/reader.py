@@ -17,19 +17,10 @@ from resample_fast.batch._files.parquet_source import ParquetSource
 from resample_fast.batch._files.parts import Parts
 from resample_fast.batch._files.source import Source
 
-OTHER_FORMATS = (
-    ".xlsx",
-    ".xls",
-    ".ods",
-    ".json",
-    ".jsonl",
-    ".orc",
-    ".avro",
-    ".zip",
-    ".xz",
-    ".tar",
-    ".snappy",
-)
+OTHER_FORMATS = {
+    *(".xlsx", ".xls", ".ods", ".json", ".jsonl", ".orc", ".avro"),
+    *(".zip", ".xz", ".tar", ".snappy"),
+}
 _FORMATS = {"CSV": CSV_SUFFIXES, "Parquet": PARQUET_SUFFIXES, "Feather": ARROW_SUFFIXES}
 
 
