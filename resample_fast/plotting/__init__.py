@@ -8,6 +8,7 @@ if find_spec("matplotlib") is None:
 from resample_fast.plotting._comparison import ComparisonCurvesDisplay, GainsDisplay
 from resample_fast.plotting._counts import ClassCountsDisplay
 from resample_fast.plotting._rows import ResamplingDisplay, SampleKindsDisplay
+from resample_fast.plotting._sources import SourcesDisplay
 
 __all__ = [
     "ClassCountsDisplay",
@@ -15,4 +16,5 @@ __all__ = [
     "GainsDisplay",
     "ResamplingDisplay",
     "SampleKindsDisplay",
+    "SourcesDisplay",
 ]

@@ -1,6 +1,8 @@
 """The plane in which rows are drawn: their own two columns, or their two principal components."""
 
 import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
@@ -9,7 +11,10 @@ from sklearn.preprocessing import StandardScaler
 from resample_fast._core.matrices import as_dense
 from resample_fast._core.types import Array, Container
 from resample_fast._data.containers import read
+from resample_fast.plotting._display import add_legend, plain
 from resample_fast.preprocessing import TableEncoder, is_sparse, needs_encoding
+
+_MOST_POINTS = 5000  # of one kind; more would only hide each other
 
 
 class Plane:
@@ -44,3 +49,15 @@ class Plane:
             if self._projection is None
             else self._projection.transform(numbers)
         )
+
+
+def scatter(ax: Axes, points: Array, shade: str, **style: object) -> Artist:
+    if len(points) > _MOST_POINTS:
+        points = points[np.random.default_rng(0).choice(len(points), _MOST_POINTS, replace=False)]
+    return ax.scatter(*points.T, color=shade, **{"s": 16, "zorder": 2, **style})  # type: ignore[arg-type]
+
+
+def finish(ax: Axes, axis_names: list[str] | None, entries: dict[str, Artist]) -> None:
+    if axis_names is not None:
+        ax.set(xlabel=plain(axis_names[0]), ylabel=plain(axis_names[1]))
+    add_legend(ax, entries)

@@ -3,9 +3,9 @@
 from typing import Literal, Self
 
 import numpy as np
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
+from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from resample_fast import extend
@@ -13,14 +13,13 @@ from resample_fast._core.matrices import as_dense
 from resample_fast._core.params import check_arguments, has_methods, integer, one_of
 from resample_fast._core.types import Array, Container, Estimator, Label
 from resample_fast._data.targets import read_labels
-from resample_fast.plotting._display import GREEN, GREY, ORANGE, RED, Display, add_legend, color, plain
-from resample_fast.plotting._plane import Plane
+from resample_fast.plotting._display import GREEN, GREY, ORANGE, RED, Display, color
+from resample_fast.plotting._plane import Plane, finish, scatter
 from resample_fast.preprocessing import needs_encoding
 from resample_fast.tables import TableSampler
 
 View = Literal["before", "after", "changes"]
 
-_MOST_POINTS = 5000  # of one kind; more would only hide each other
 _GRID = 200
 _FATES: dict[str, dict[str, object]] = {
     "original": {"marker": "o", "alpha": 0.8, "linewidths": 0},
@@ -28,12 +27,6 @@ _FATES: dict[str, dict[str, object]] = {
     "synthetic": {"marker": "^", "alpha": 0.8, "linewidths": 0.7, "facecolors": "none", "zorder": 1.7},
     "repeated": {"marker": "o", "alpha": 0.8, "linewidths": 0.6, "facecolors": "none", "s": 60},
 }
-
-
-def _scatter(ax: Axes, points: Array, shade: str, **style: object) -> Artist:
-    if len(points) > _MOST_POINTS:
-        points = points[np.random.default_rng(0).choice(len(points), _MOST_POINTS, replace=False)]
-    return ax.scatter(*points.T, color=shade, **{"s": 16, "zorder": 2, **style})  # type: ignore[arg-type]
 
 
 class ResamplingDisplay(Display):
@@ -117,16 +110,26 @@ class ResamplingDisplay(Display):
         if view != "changes":
             return cls(*after, np.full(len(after[1]), "original"), plane.axis_names, classifier).plot(ax)
         copied = _copied_rows(sampler, plane.numbers(X), plane.numbers(X_out))
-        uses = np.bincount(copied[copied >= 0], minlength=len(before[1]))
-        pieces = {
-            "original": (before, uses > 0),
-            "removed": (before, uses == 0),
-            "repeated": (before, uses > 1),
-            "synthetic": (after, copied < 0),
-        }
-        points, labels = (np.concatenate([side[i][rows] for side, rows in pieces.values()]) for i in (0, 1))
-        fates = np.repeat(list(pieces), [rows.sum() for _, rows in pieces.values()])
-        return cls(points, labels, fates, plane.axis_names, classifier).plot(ax)
+        return cls(*_changes(before, after, copied), plane.axis_names, classifier).plot(ax)
+
+    @classmethod
+    def from_indices(cls, indices: ArrayLike, X: Container, y: Container, *, ax: Axes | None = None) -> Self:
+        """Draw a subset of the rows, and mark the others as removed.
+
+        Parameters
+        ----------
+        indices : array-like of int
+            The subset's row numbers, such as those that ``EasyEnsemble.split`` yields.
+        X, y
+            The features and the labels of all rows.
+        ax : matplotlib Axes, default=None
+        """
+        plane, rows = Plane(X), np.asarray(indices)
+        points, labels = plane.points(X), read_labels(y).values()
+        if rows.ndim != 1 or rows.dtype.kind not in "iu" or ((rows < 0) | (rows >= len(labels))).any():
+            raise ValueError(f"indices must be one list of row numbers from 0 to {len(labels) - 1}.")
+        changes = _changes((points, labels), (points[rows], labels[rows]), rows.astype(np.intp))
+        return cls(*changes, plane.axis_names).plot(ax)
 
     def _draw(self, ax: Axes) -> None:
         classes, entries = np.unique(self.labels), {}
@@ -140,7 +143,7 @@ class ResamplingDisplay(Display):
                     name = f"{label}{'' if fate == 'original' else f', {fate}'} ({len(points):,})"
                     # Rare classes lie on top.
                     depth = float(style.get("zorder", 2)) + (sizes[place] < max(sizes))  # type: ignore[arg-type]
-                    entries[name] = _scatter(ax, points, color(place), **{**style, "zorder": depth})
+                    entries[name] = scatter(ax, points, color(place), **{**style, "zorder": depth})
         if self.classifier is not None:
             left, right, bottom, top = ax.axis()
             xs, ys = np.meshgrid(np.linspace(left, right, _GRID), np.linspace(bottom, top, _GRID))
@@ -151,7 +154,22 @@ class ResamplingDisplay(Display):
             )
             shades = ListedColormap([color(place) for place in range(len(classes))])
             ax.contourf(xs, ys, regions, edges, cmap=shades, alpha=0.15, zorder=0)
-        _finish(ax, self.axis_names, entries)
+        finish(ax, self.axis_names, entries)
+
+
+def _changes(
+    before: tuple[Array, Array], after: tuple[Array, Array], copied: Array
+) -> tuple[Array, Array, Array]:
+    """The points, labels and fates to draw, from the points and labels on each side of a sampler."""
+    uses = np.bincount(copied[copied >= 0], minlength=len(before[1]))
+    pieces = {
+        "original": (before, uses > 0),
+        "removed": (before, uses == 0),
+        "repeated": (before, uses > 1),
+        "synthetic": (after, copied < 0),
+    }
+    points, labels = (np.concatenate([side[i][rows] for side, rows in pieces.values()]) for i in (0, 1))
+    return points, labels, np.repeat(list(pieces), [rows.sum() for _, rows in pieces.values()])
 
 
 def _copied_rows(sampler: Estimator, rows: Array, output: Array) -> Array:
@@ -164,12 +182,6 @@ def _copied_rows(sampler: Estimator, rows: Array, output: Array) -> Array:
         places.setdefault(row.tobytes(), []).append(place)
     equal = (places.get(row.tobytes(), [-1]) for row in np.asarray(as_dense(output), float))
     return np.array([left.pop() if len(left) > 1 else left[0] for left in equal])
-
-
-def _finish(ax: Axes, axis_names: list[str] | None, entries: dict[str, Artist]) -> None:
-    if axis_names is not None:
-        ax.set(xlabel=plain(axis_names[0]), ylabel=plain(axis_names[1]))
-    add_legend(ax, entries)
 
 
 class _KindFinder(extend.Sampler):
@@ -248,7 +260,7 @@ class SampleKindsDisplay(Display):
         entries = {}
         for kind, (shade, marker) in looks.items():
             points = self.points[self.kinds == kind]
-            entries[f"{kind} ({len(points):,})"] = _scatter(
+            entries[f"{kind} ({len(points):,})"] = scatter(
                 ax, points, shade, marker=marker, s=28, linewidths=0
             )
-        _finish(ax, self.axis_names, entries)
+        finish(ax, self.axis_names, entries)

@@ -9,13 +9,14 @@ from sklearn.linear_model import LogisticRegression
 from resample_fast.base import FunctionSampler
 from resample_fast.combine import SMOTEENN
 from resample_fast.evaluation import compare_samplers
-from resample_fast.over_sampling import SMOTE, BorderlineSMOTE, RandomOverSampler
+from resample_fast.over_sampling import ADASYN, SMOTE, BorderlineSMOTE, RandomOverSampler
 from resample_fast.plotting import (
     ClassCountsDisplay,
     ComparisonCurvesDisplay,
     GainsDisplay,
     ResamplingDisplay,
     SampleKindsDisplay,
+    SourcesDisplay,
 )
 from resample_fast.tables import TableSampler
 from resample_fast.under_sampling import RandomUnderSampler
@@ -87,6 +88,38 @@ def test_kinds_are_borderline_smotes(ax):
     )
 
 
+def test_a_subset_is_drawn_from_its_row_numbers(ax):
+    display = ResamplingDisplay.from_indices([7, 2, 2], X[:, :2], y, ax=ax)
+    assert Counter(display.fates.tolist()) == {"original": 2, "repeated": 1, "removed": 298}
+    np.testing.assert_array_equal(display.points[display.fates == "original"], X[[2, 7], :2])
+
+
+@pytest.mark.parametrize("indices", [[300], [-1], [0.5], [[0, 1]], y == 1])
+def test_only_row_numbers_make_a_subset(ax, indices):
+    with pytest.raises(ValueError, match="row numbers from 0 to 299"):
+        ResamplingDisplay.from_indices(indices, X, y, ax=ax)
+
+
+def test_rings_show_adasyns_weights(ax):
+    (sampler := ADASYN(random_state=0)).fit_resample(X, y)
+    counts = SourcesDisplay.from_sampler(sampler, X, y, ax=ax).counts
+    np.testing.assert_array_equal(
+        counts[y == 1], np.rint(sampler.weights_[1] * sampler.sampling_strategy_[1])
+    )
+    assert not counts[y == 0].any()
+    areas = ax.collections[-1].get_sizes()
+    np.testing.assert_allclose(areas / areas.max(), counts[counts > 0] / counts.max())
+    assert legend(ax)[-1] == f"starts {counts.max()} new rows"
+
+
+@pytest.mark.parametrize(
+    ("sampler", "added"), [(RandomOverSampler(), sum(y == 0) - sum(y == 1)), (RandomUnderSampler(), 0)]
+)
+def test_only_extra_copies_count_as_new_rows(ax, sampler, added):
+    counts = SourcesDisplay.from_sampler(sampler, X, y, ax=ax).counts
+    assert (counts.sum(), counts.min()) == (added, 0)
+
+
 @pytest.fixture(scope="module")
 def comparison():
     return compare_samplers(X, y, {"_under": RandomUnderSampler(), "fails": SMOTE(k_neighbors=299)}, cv=3)
@@ -107,6 +140,8 @@ def test_gains(ax, comparison):
 def test_bad_input_is_named(ax, comparison):
     with pytest.raises(ValueError, match="at least two columns"):
         ResamplingDisplay.from_sampler(SMOTE(), X[:, :1], y, ax=ax)
+    with pytest.raises(ValueError, match="no provenance_"):
+        SourcesDisplay.from_sampler(FunctionSampler(func=lambda X, y: (X + 1, y)), X, y, ax=ax)
     with pytest.raises(ValueError, match="label=7"):
         SampleKindsDisplay.from_data(X, y, label=7, ax=ax)
     with pytest.raises(ValueError, match="no 'SMOTE'"):
