@@ -5,7 +5,7 @@ from typing import Any
 
 from resample_fast import _migration
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _migration.install()
 

@@ -15,7 +15,10 @@ def test_the_sdist_is_whole(tmp_path):
     copy = tmp_path / "copy"
     for folder in FOLDERS:
         shutil.copytree(
-            ROOT / folder, copy / folder, ignore=shutil.ignore_patterns("__pycache__"), symlinks=True
+            ROOT / folder,
+            copy / folder,
+            ignore=shutil.ignore_patterns("__pycache__", "generated"),
+            symlinks=True,
         )
     for path in filter(Path.exists, map(ROOT.joinpath, FILES)):
         shutil.copy(path, copy)

@@ -147,7 +147,7 @@ class BorderlineSMOTE(_BorderSMOTE):
 class SVMSMOTE(_BorderSMOTE):
     """SMOTE from a class's support vectors: inward from those in danger, outward from the safe ones.
 
-    After Nguyen, Cooper and Kamei (2011).
+    After Nguyen, Cooper and Kamei (2009).
 
     Parameters
     ----------
