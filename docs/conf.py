@@ -37,9 +37,12 @@ html_static_path = ["_static"]
 html_css_files = ["manual.css"]
 html_show_copyright = html_show_sourcelink = False
 html_theme_options = {"header_links_before_dropdown": 6}
+html_sidebars = {page: [] for page in ("tutorial", "methods", "pitfalls", "changelog")}
 
 
-_EXAMPLE = re.compile(r"(?:<!-- picture: (?P<alt>[^\n]*) -->\n)?```python\n(?P<code>.*?)```", re.DOTALL)
+_EXAMPLE = re.compile(
+    r"(?:<!-- picture: (?P<alt>[^\n]*) -->\n)?```python\n(?P<code>.*?)```", re.DOTALL
+)
 
 
 def _is_routing_method(app: Sphinx, kind: str, name: str, *_: object) -> bool | None:
@@ -54,9 +57,17 @@ def _draw_pictures(app: Sphinx, page: str, source: list[str]) -> None:
     for example in _EXAMPLE.finditer(text):
         if not last_picture or example.start() > last_picture:
             break
-        options = f":context: {'close-figs' if parts else 'reset'}\n:alt: {example['alt'] or page}\n"
+        # MyST parses each block alone, so the directive would give all figures the same name.
+        options = (
+            f":context: {'close-figs' if parts else 'reset'}\n"
+            f":filename-prefix: {page}-{len(parts) // 2}\n"
+            f":alt: {example['alt'] or page}\n"
+        )
         body = textwrap.indent(f"{options}\n{example['code']}", "   ")
-        parts += [text[start : example.start()], f"```{{eval-rst}}\n.. plot::\n{body}```"]
+        parts += [
+            text[start : example.start()],
+            f"```{{eval-rst}}\n.. plot::\n{body}```",
+        ]
         start = example.end()
     source[0] = "".join(parts) + text[start:]
 

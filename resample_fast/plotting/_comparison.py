@@ -141,4 +141,5 @@ class GainsDisplay(Display):
         ax.set_yticks(np.arange(len(self.gains)), list(map(plain, self.gains)))
         score = plain(self.scoring.replace("_", " ")[:40])
         ax.set(xlabel=f"Gain in {score} over no sampling", ylim=(len(self.gains) - 0.4, -0.6))
+        ax.xaxis.label.set_wrap(True)
         add_legend(ax, {outcome: entries[outcome] for outcome in looks if outcome in entries})

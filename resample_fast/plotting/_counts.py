@@ -63,4 +63,4 @@ class ClassCountsDisplay(Display):
         ax.set(xlabel="Rows", ylabel="Class", ylim=(len(classes) - 0.5, -0.5))
         ax.margins(x=0.3)
         if self.after:
-            add_legend(ax, {**entries}, "lower right")
+            add_legend(ax, {**entries})

@@ -23,10 +23,12 @@ View = Literal["before", "after", "changes"]
 _GRID = 200
 _FATES: dict[str, dict[str, object]] = {
     "original": {"marker": "o", "alpha": 0.8, "linewidths": 0},
-    "removed": {"marker": "x", "alpha": 0.55, "linewidths": 0.8, "zorder": 1.5},
+    "removed": {"marker": "x", "alpha": 0.35, "linewidths": 0.8, "zorder": 1.5},
     "synthetic": {"marker": "^", "alpha": 0.8, "linewidths": 0.7, "facecolors": "none", "zorder": 1.7},
     "repeated": {"marker": "o", "alpha": 0.8, "linewidths": 0.6, "facecolors": "none", "s": 60},
 }
+# Faint marks suit the many rows that under-sampling drops, but would hide the few that cleaning does.
+_FEW_REMOVED = {"marker": "X", "alpha": 1, "s": 42, "edgecolors": "black", "linewidths": 0.6, "zorder": 4}
 
 
 class ResamplingDisplay(Display):
@@ -143,7 +145,10 @@ class ResamplingDisplay(Display):
                     name = f"{label}{'' if fate == 'original' else f', {fate}'} ({len(points):,})"
                     # Rare classes lie on top.
                     depth = float(style.get("zorder", 2)) + (sizes[place] < max(sizes))  # type: ignore[arg-type]
-                    entries[name] = scatter(ax, points, color(place), **{**style, "zorder": depth})
+                    look = {**style, "zorder": depth}
+                    if fate == "removed" and 3 * len(points) < sizes[place]:
+                        look |= _FEW_REMOVED
+                    entries[name] = scatter(ax, points, color(place), **look)
         if self.classifier is not None:
             left, right, bottom, top = ax.axis()
             xs, ys = np.meshgrid(np.linspace(left, right, _GRID), np.linspace(bottom, top, _GRID))

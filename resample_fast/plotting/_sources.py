@@ -13,7 +13,7 @@ from resample_fast._data.targets import read_labels
 from resample_fast.plotting._display import Display, color
 from resample_fast.plotting._plane import Plane, finish, scatter
 
-_LARGEST_RING = 320  # in square points
+_LARGEST_RING = 200  # in square points
 
 
 class SourcesDisplay(Display):

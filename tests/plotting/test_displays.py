@@ -88,6 +88,13 @@ def test_kinds_are_borderline_smotes(ax):
     )
 
 
+@pytest.mark.parametrize(("step", "stands_out"), [(1, True), (5, False)])
+def test_removed_rows_stand_out_only_where_they_are_few(ax, step, stands_out):
+    ResamplingDisplay.from_indices(np.arange(20, 300, step), X, y, ax=ax)
+    kept, removed = ax.collections[:2]
+    assert (removed.get_zorder() > kept.get_zorder()) == stands_out
+
+
 def test_a_subset_is_drawn_from_its_row_numbers(ax):
     display = ResamplingDisplay.from_indices([7, 2, 2], X[:, :2], y, ax=ax)
     assert Counter(display.fates.tolist()) == {"original": 2, "repeated": 1, "removed": 298}
