@@ -20,8 +20,8 @@ extensions = [
 templates_path = ["_templates"]
 default_role = "py:obj"
 myst_heading_anchors = 3
-# Docstrings that we inherit link to scikit-learn's guide and glossary, which only the network could supply.
-suppress_warnings = ["ref.ref", "ref.term"]
+# Quote marks in docstrings belong to Python strings.
+smartquotes = False
 
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
@@ -50,6 +50,15 @@ def _is_routing_method(app: Sphinx, kind: str, name: str, *_: object) -> bool | 
     return True if re.fullmatch(r"set_\w+_request|get_metadata_routing", name) else None
 
 
+def _shorten_inherited(
+    app: Sphinx, kind: str, name: str, member: object, options: object, lines: list[str]
+) -> None:
+    """scikit-learn's docstrings cite its own versions and guide, so keep their first paragraph."""
+    function = getattr(member, "fget", member)
+    if getattr(function, "__module__", "").startswith("sklearn") and "" in lines:
+        lines[lines.index("") :] = ["This is inherited from scikit-learn.", ""]
+
+
 def _draw_pictures(app: Sphinx, page: str, source: list[str]) -> None:
     """Hand a page's examples, up to its last picture, to the plot directive, which only works in reST."""
     text, parts, start = source[0], [], 0
@@ -74,4 +83,6 @@ def _draw_pictures(app: Sphinx, page: str, source: list[str]) -> None:
 
 def setup(app: Sphinx) -> None:
     app.connect("source-read", _draw_pictures)
+    # It must run before numpydoc does.
+    app.connect("autodoc-process-docstring", _shorten_inherited, priority=100)
     app.connect("autodoc-skip-member", _is_routing_method)

@@ -7,6 +7,7 @@ import runpy
 import shlex
 from pathlib import Path
 
+import numpy as np
 import pytest
 from matplotlib import pyplot
 
@@ -15,7 +16,7 @@ from resample_fast.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
-NEEDS_NETWORK = "fetch_datasets("
+
 # A block of text straight after an example is that example's output.
 EXAMPLE = re.compile(
     r"(<!-- picture: [^\n]*\n)?```(python|console)\n(.*?)```(?:\n\n```text\n(.*?)```)?", re.DOTALL
@@ -31,6 +32,15 @@ def assert_same_output(printed, shown):
         assert float(found) == pytest.approx(float(expected), abs=1.5 * last_digit), printed
 
 
+@pytest.fixture
+def cached_us_crime(tmp_path, monkeypatch):
+    """A stand-in for the benchmark set that an example fetches, so that nothing is downloaded."""
+    monkeypatch.setenv("SCIKIT_LEARN_DATA", str(tmp_path))
+    (tmp_path / "zenodo").mkdir()
+    np.savez(tmp_path / "zenodo" / "x10data.npz", data=np.eye(3), label=[-1, -1, 1])
+
+
+@pytest.mark.usefixtures("cached_us_crime")
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run_and_links_resolve(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
@@ -38,12 +48,11 @@ def test_examples_run_and_links_resolve(page, tmp_path, monkeypatch, capsys):
     text, names = page.read_text(encoding="utf-8"), {"__name__": "example"}
     for picture, kind, block, shown in EXAMPLE.findall(text):
         assert "://" not in block, "examples must not name another host: start a LocalCluster instead"
-        lines = [line for line in block.splitlines() if NEEDS_NETWORK not in line]
         if kind == "console":
-            for line in lines:
+            for line in block.splitlines():
                 assert main(shlex.split(line.removeprefix("$ resample-fast "))) == 0
         else:
-            exec("\n".join(lines), names)
+            exec(block, names)
         assert bool(picture) == bool(pyplot.get_fignums())
         pyplot.close("all")
         printed = capsys.readouterr().out

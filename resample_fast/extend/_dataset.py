@@ -24,7 +24,16 @@ from resample_fast.neighbors._voters import Voters
 
 
 class Neighbors(NamedTuple):
-    """A row of neighbours for each query: nearest first, and then by lowest row number.
+    """The neighbours that a search found, with one row of them for each query.
+
+    They come nearest first, and ties go to the lowest row number.
+
+    Attributes
+    ----------
+    rows : ndarray of shape (n_queries, k)
+        The neighbours' row numbers.
+    squared_distances, distances : ndarray of shape (n_queries, k)
+        How far each neighbour is from its query.
 
     Examples
     --------
@@ -43,7 +52,7 @@ class Neighbors(NamedTuple):
 
 
 class Group:
-    """One class. It prints as a message should name it.
+    """One class of the training set. It prints as ``class 'yes'``, for use in messages.
 
     Attributes
     ----------
@@ -52,9 +61,9 @@ class Group:
     label : object
         Its label in y.
     size : int
-        The rows that it has.
+        How many rows it has.
     count : int
-        The rows that ``sampling_strategy`` asks to add to it, or for an under-sampler to keep.
+        How many rows ``sampling_strategy`` asks an over-sampler to add, or an under-sampler to keep.
 
     Examples
     --------
@@ -85,7 +94,7 @@ class Dataset:
     Attributes
     ----------
     n_rows, n_numbers, n_categories : int
-        The rows, and the feature space's columns of each kind.
+        The number of rows, of numeric columns and of category columns.
     codes : ndarray of shape (n_rows,)
         Each row's class, as a position among the ascending labels.
     groups : list of Group
@@ -114,7 +123,7 @@ class Dataset:
 
     @classmethod
     def of(cls, X: Container, y: Container) -> Self:
-        """Numeric rows in memory, to try the pieces out on. No class is targeted."""
+        """Wrap a numeric X and its labels, to try the pieces outside a sampler. ``groups`` is empty."""
         source, target = read(X).numeric_rows(), ClassTarget(y)
         check_consistent_length(source.everything, target.labels.codes)
         return cls(source, target, {})
@@ -122,16 +131,17 @@ class Dataset:
     # Classes and values
 
     def group(self, code: int) -> Group:
-        """Any class, targeted or not."""
+        """The class with this code, whether or not ``sampling_strategy`` targets it."""
         return Group(self._labels, code, self._sizes.get(code, 0))
 
     @property
     def all_groups(self) -> list[Group]:
+        """Every class, by ascending label."""
         return [self.group(code) for code in range(len(self._labels.classes))]
 
     @property
     def minority(self) -> Group:
-        """The smallest class; of equals, the one with the lowest label."""
+        """The smallest class. If several are equally small, it is the one with the lowest label."""
         return self.group(self._labels.minority)
 
     @property
@@ -147,24 +157,27 @@ class Dataset:
         return self._target.label_sets
 
     def values(self, rows: ArrayLike) -> Matrix:
-        """These rows of the feature space. Do not change them in place."""
+        """The values of these rows, in the feature space. Do not change them in place."""
         return self._source.take(self._checked(rows))
 
     def matrix(self, rows: ArrayLike | None = None) -> Matrix:
-        """These rows, or all, for a scikit-learn estimator: the same distances, with categories one-hot."""
+        """These rows as input for a scikit-learn estimator. None means all rows.
+
+        Categories become one-hot columns, so that the distances are those that our search uses.
+        """
         return self._source.matrix(self._source.everything if rows is None else self._checked(rows))
 
     def labels(self, rows: ArrayLike | None = None) -> Array:
-        """The classes of these rows, or of all, as a scikit-learn classifier takes them beside `matrix`."""
+        """The labels that go with `matrix`, for a scikit-learn classifier. None means all rows."""
         return self._labels.for_estimators(slice(None) if rows is None else self._checked(rows))
 
     def subset(self, rows: ArrayLike) -> "Dataset":
-        """These rows on their own, numbered from 0 in the order given. No class is targeted."""
+        """A data set of just these rows, numbered from 0 in the order given. Its ``groups`` is empty."""
         numbers = self._checked(rows)
         return self._within(self._source.subset(numbers), numbers)
 
     def chunks(self, rows: Array, using: Estimator = None) -> list[Array]:
-        """The rows, cut into as many as a memory limit lets you search for at once."""
+        """Cut the rows into chunks that are each small enough to search for within any memory limit."""
         return [rows[some] for some in self._search(using).chunks(len(rows))]
 
     # Random numbers
@@ -175,7 +188,7 @@ class Dataset:
         return self.new_generator()
 
     def new_generator(self) -> RandomState:
-        """Starts afresh if the seed is an int, as imbalanced-learn's SMOTE does for each class."""
+        """A stream that starts again from an int seed, as imbalanced-learn's SMOTE does for each class."""
         return generator_for(getattr(self._sampler, "random_state", None))
 
     # Neighbours
@@ -189,7 +202,7 @@ class Dataset:
         include_self: bool = False,
         using: Estimator = None,
     ) -> Neighbors:
-        """Find each row's k nearest.
+        """Find each row's k nearest neighbours.
 
         Parameters
         ----------
@@ -216,7 +229,7 @@ class Dataset:
     def same_class_neighbors(
         self, group: Group, k: int, rows: ArrayLike | None = None, *, using: Estimator = None
     ) -> Neighbors:
-        """The k nearest within a class, for these of its rows or for all."""
+        """Find the k nearest neighbours within a class, for each of its rows or just for ``rows``."""
         check_enough("k", k, group.size - 1, str(group), group.size)
         queries = group.rows if rows is None else self._checked(rows)
         search = self._search(using)
@@ -226,17 +239,17 @@ class Dataset:
     def other_class_neighbors(
         self, group: Group, k: int, rows: ArrayLike | None = None, *, using: Estimator = None
     ) -> Neighbors:
-        """The k nearest outside a class, for these of its rows or for all."""
+        """Find the k nearest rows of other classes, for each row of a class or just for ``rows``."""
         others = find_rows(self.codes, lambda codes: codes != group.code)
         return self.neighbors(group.rows if rows is None else rows, k, others, using=using)
 
     def voters(
         self, group: Group, rows: ArrayLike, k: int, at_least: int, *, using: Estimator = None
     ) -> Array:
-        """Neighbours for a vote on rows of one class, found far sooner than by `neighbors`.
+        """Find neighbours for a vote on rows of one class. This is much faster than `neighbors`.
 
-        A row gets its k nearest if ``at_least`` so many of them are of other classes. Any other row gets k
-        rows of which fewer are, though they may not be its nearest.
+        If ``at_least`` or more of a row's k nearest neighbours are of other classes, it gets those k. Any
+        other row gets k rows that give the same outcome of the vote, but may not be its nearest.
         """
         queries = self._checked(rows)
         self._check_k(k, queries, self._source.everything, False)

@@ -75,7 +75,7 @@ def smote(
     shorten: ArrayLike | None = None,
     generator: RandomState | None = None,
 ) -> Part:
-    """SMOTE's draw: ``count`` rows, each a random step from a random seed toward one of its neighbours.
+    """Make ``count`` rows as SMOTE does, each a random step from a seed toward one of its neighbours.
 
     Unlike `interpolate`, it needs no memory for each new row.
 
@@ -123,7 +123,7 @@ def smote(
 
 
 def interpolate(data: Dataset, seeds: ArrayLike, neighbors: ArrayLike, steps: ArrayLike) -> Part:
-    """One row for each seed, ``steps`` of the way to its neighbour. Categories come from the nearer of them.
+    """Make a row ``steps`` of the way from each seed to its neighbour, with the nearer one's categories.
 
     Examples
     --------
@@ -154,7 +154,9 @@ def blend(data: Dataset, seeds: ArrayLike, neighbors: ArrayLike) -> Part:
 
 
 def weighted_sum(data: Dataset, parents: ArrayLike, weights: ArrayLike) -> Part:
-    """One row for each row of ``parents``, whose first is the seed. Categories come from the heaviest.
+    """Make a weighted sum of each row of ``parents``.
+
+    The first parent is the seed. The categories come from the parent with the greatest weight.
 
     Examples
     --------
@@ -168,7 +170,7 @@ def weighted_sum(data: Dataset, parents: ArrayLike, weights: ArrayLike) -> Part:
 
 
 def from_values(data: Dataset, seeds: ArrayLike, values: ArrayLike) -> Part:
-    """One row for each seed, with numbers that you computed from `Dataset.values`, and its categories.
+    """Make a row for each seed, with its categories and the numbers that you computed from `Dataset.values`.
 
     Examples
     --------
@@ -180,7 +182,9 @@ def from_values(data: Dataset, seeds: ArrayLike, values: ArrayLike) -> Part:
 
 
 def add_noise(data: Dataset, part: Part, spread: ArrayLike, *, generator: RandomState | None = None) -> Part:
-    """The same rows with normal noise. ``spread`` is its standard deviation: one, or one for each number.
+    """Add normal noise to the rows.
+
+    ``spread`` is its standard deviation: a single value, or one for each numeric column.
 
     Examples
     --------
@@ -197,7 +201,7 @@ def add_noise(data: Dataset, part: Part, spread: ArrayLike, *, generator: Random
 
 
 def shift(data: Dataset, part: Part, offsets: ArrayLike) -> Part:
-    """The same rows, each moved by its row of ``offsets``, which has an entry for each number.
+    """Move each row by its row of ``offsets``, which has an entry for each numeric column.
 
     Examples
     --------
@@ -209,7 +213,7 @@ def shift(data: Dataset, part: Part, offsets: ArrayLike) -> Part:
 
 
 def with_target(data: Dataset, part: Part, y: ArrayLike | SparseMatrix) -> Part:
-    """The same rows with this y, for a target of numbers or of several labels.
+    """Give the rows this y. The target must hold numbers or several labels.
 
     Examples
     --------

@@ -26,7 +26,7 @@ def draw_seeds(data: Dataset, rows: ArrayLike, count: int, weights: ArrayLike | 
 
 
 def share_out(count: int, weights: ArrayLike) -> Array:
-    """Whole quotas in proportion to ``weights`` that add up to ``count``, by largest remainder.
+    """Divide ``count`` into whole quotas in proportion to ``weights``, by the largest remainder method.
 
     Examples
     --------
