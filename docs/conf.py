@@ -22,6 +22,8 @@ default_role = "py:obj"
 myst_heading_anchors = 3
 # Quote marks in docstrings belong to Python strings.
 smartquotes = False
+# Inherited docstrings link to scikit-learn's guide and glossary, which need the network.
+suppress_warnings = ["ref.ref", "ref.term"]
 
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
