@@ -11,7 +11,7 @@ _SAMPLE, _RARELY = 256, 0.03
 _USUAL_MOVE = 0.33 / 127  # of a coordinate in a byte, as a share of the leaf's widest reach
 
 
-def harmless_move(leaves: list[Array]) -> float:
+def harmless_move(leaves: list[Array], n_points: int) -> float:
     """How far rounding to bytes may move a row, judged by the numbers of a few leaves. 0 if it moves more.
 
     With two such moves, about three times as many rows pass as there are neighbours.
@@ -24,7 +24,10 @@ def harmless_move(leaves: list[Array]) -> float:
         rows = rows - (low / 2 + high / 2).astype(np.float64)
         norms, probes = row_norms(rows), slice(None, None, len(rows) // _PROBES)
         squares = np.sort(norms[probes, None] + norms - 2 * rows[probes] @ rows.T)[:, [_NEAR, _FARTHER]]
-        gaps.append(np.diff(np.sqrt(squares.clip(min=0))))
+        near, farther = np.sqrt(squares.clip(min=1e-300)).T
+        # Among all points, neighbours lie nearer: by this ratio again for each such multiple of the rows.
+        multiples = np.log(n_points / len(rows)) / np.log(_FARTHER / _NEAR)
+        gaps.append((farther - near) * (near / farther) ** multiples)
         moves.append(_USUAL_MOVE * (high / 2 - low / 2).max() * rows.shape[1] ** 0.5)
     allowed = float(np.median(np.concatenate(gaps))) / 2
     return allowed if max(moves) <= allowed else 0.0

@@ -113,7 +113,7 @@ class TreeIndex:
         probed = nodes[self._leaves[len(self._leaves) // 6 :: 1 + len(self._leaves) // 3]]
         runs = (order[leaf["start"] : leaf["stop"]][: _PROBED_VALUES // n_numbers] for leaf in probed)
         with np.errstate(over="ignore", invalid="ignore"):
-            return harmless_move([self.points.matrix[run, :n_numbers] for run in runs])
+            return harmless_move([self.points.matrix[run, :n_numbers] for run in runs], len(order))
 
     def _has_coarse_leaves(self, allowed: float) -> bool:
         """Whether outliers that the probe did not see have widened the grids of too many rows."""

@@ -26,7 +26,7 @@ def always_bytes(monkeypatch):
     """However badly they suit the rows, and with no other index to take over."""
     monkeypatch.setattr(tree, "FEWEST_COLUMNS_FOR_BYTES", 1)
     monkeypatch.setattr(tree, "FLOAT64_PAIRS_PER_DISTANCE", 1)
-    monkeypatch.setattr(tree, "harmless_move", lambda leaves: 1.0)
+    monkeypatch.setattr(tree, "harmless_move", lambda leaves, n_points: 1.0)
     monkeypatch.setattr(tree.TreeIndex, "_has_coarse_leaves", lambda index, allowed: False)
 
 
