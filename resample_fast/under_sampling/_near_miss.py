@@ -11,9 +11,12 @@ from resample_fast._core.params import NEIGHBORS, SEARCH_RULES, integer
 from resample_fast._core.routes import Distance, Route
 from resample_fast._core.types import Array, NeighborsLike, SamplingStrategy
 from resample_fast.exceptions import ResamplingWarning
-from resample_fast.extend import Dataset, Group
+from resample_fast.extend import Dataset, Group, Part
+from resample_fast.extend._samplers import by_class
 from resample_fast.neighbors._options import SearchingMixin, check_enough
 from resample_fast.under_sampling.base import BaseUnderSampler
+
+_MOST_ROWS_TOGETHER = 1 << 20
 
 
 @shared_entries
@@ -77,22 +80,35 @@ class NearMiss(SearchingMixin, BaseUnderSampler):
         if self.version == 3:
             self.nn_ver3_ = self._neighbors("n_neighbors_ver3", self.n_neighbors_ver3, own_row=0)
 
-    def keep_rows(self, data: Dataset, group: Group) -> Array:
+    def plan(self, data: Dataset) -> list[Part]:
+        # Classes that are searched together share one index of the minority, but need a list of their rows.
+        are_together = len(data.groups) > 1 and data.n_rows <= _MOST_ROWS_TOGETHER
+        batches = [data.groups] if are_together else [[group] for group in data.groups]
+        return by_class(data, dict(kept for groups in batches for kept in self._kept(data, groups)))
+
+    def _kept(self, data: Dataset, groups: list[Group]) -> list[tuple[int, Array]]:
         minority, k = data.minority, self.nn_.n_neighbors
         k = min(k, minority.size) if self.version == 2 else k
         check_enough("n_neighbors", k, minority.size, str(minority), minority.size)
-        candidates = self._pool(data, group) if self.version == 3 else group.rows
-        best, scores = candidates[:0], np.empty(0)
+        pools = [self._pool(data, group) if self.version == 3 else group.rows for group in groups]
+        candidates = pools[0] if len(pools) == 1 else np.sort(np.concatenate(pools))
+        best = {group.code: (candidates[:0], np.empty(0)) for group in groups}
         for rows in data.chunks(candidates, using=self.nn_):
-            if self.version == 2:
-                distances = data.farthest_distances(rows, k, minority.rows, using=self.nn_)
-            else:
-                distances = data.neighbors(
-                    rows, k, minority.rows, include_self=True, using=self.nn_
-                ).distances
-            sums = distances.sum(axis=1) * (-1 if self.version == 3 else 1)
-            best, scores = _lowest(np.concatenate([best, rows]), np.concatenate([scores, sums]), group.count)
-        return best
+            sums, codes = self._distance_sums(data, rows, k), data.codes[rows]
+            for group in groups:
+                own = slice(None) if len(groups) == 1 else codes == group.code
+                kept, scores = best[group.code]
+                best[group.code] = _lowest(
+                    np.append(kept, rows[own]), np.append(scores, sums[own]), group.count
+                )
+        return [(code, rows) for code, (rows, _) in best.items()]
+
+    def _distance_sums(self, data: Dataset, rows: Array, k: int) -> Array:
+        """The rows with the lowest are kept."""
+        if self.version == 2:
+            return data.farthest_distances(rows, k, data.minority.rows, using=self.nn_).sum(axis=1)
+        found = data.neighbors(rows, k, data.minority.rows, include_self=True, using=self.nn_)
+        return found.distances.sum(axis=1) * (-1 if self.version == 3 else 1)
 
     def _pool(self, data: Dataset, group: Group) -> Array:
         k = check_enough("n_neighbors_ver3", self.nn_ver3_.n_neighbors, group.size, str(group), group.size)
