@@ -12,6 +12,8 @@ from resample_fast._core.routes import DISTANCES, ROUTES
 from resample_fast._core.types import Estimator
 from resample_fast.exceptions import InvalidParameterError
 
+_INTEGERS = (int, Integral)  # The abstract class alone is slow to test.
+
 
 @dataclass(frozen=True)
 class Rule:
@@ -34,7 +36,7 @@ def one_of(*options: str) -> Rule:
 
 def integer(low: int, high: float = inf) -> Rule:
     wording = f"an int of at least {low}" if high == inf else f"an int from {low} to {high}"
-    return Rule(wording, lambda value: isinstance(value, Integral) and low <= int(value) <= high)
+    return Rule(wording, lambda value: isinstance(value, _INTEGERS) and low <= int(value) <= high)
 
 
 def number(low: float, high: float = inf, *, open_low: bool = False) -> Rule:
@@ -78,5 +80,6 @@ def check_arguments(owner: str, **arguments: tuple[Any, Rule]) -> None:
 def check_params(estimator: Estimator) -> None:
     """Hold each parameter that ``estimator._parameter_rules`` names to its rule."""
     # A user's subclass may drop a parameter of its parent.
-    rules = {name: rule for name, rule in estimator._parameter_rules.items() if hasattr(estimator, name)}
-    check_arguments(type(estimator).__name__, **{n: (getattr(estimator, n), r) for n, r in rules.items()})
+    for name, rule in estimator._parameter_rules.items():
+        if hasattr(estimator, name) and not rule.accepts(value := getattr(estimator, name)):
+            check_arguments(type(estimator).__name__, **{name: (value, rule)})

@@ -68,12 +68,16 @@ def thread_count(n_jobs: int | None) -> int:
     if n_jobs is not None and n_jobs > 0:
         return int(n_jobs)
     # joblib and Dask share the cores out among their workers through these variables.
-    limits = (os.environ.get(name, "") for name in ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS"))
-    cores = min([_cores(), *(int(limit) for limit in limits if limit.isdigit())])
+    cores = _cores()
+    for name in ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS"):
+        if (limit := os.environ.get(name, "")).isdigit():
+            cores = min(cores, int(limit))
     return max(1, cores + 1 + (n_jobs or -1))
 
 
 def slices(count: int, size: int) -> list[slice]:
+    if 0 < count <= size:  # as in every small job, which comes here a dozen times
+        return [slice(0, count)]
     return [slice(start, min(start + size, count)) for start in range(0, count, max(1, size))]
 
 

@@ -15,7 +15,7 @@ from resample_fast._core.costs import (
 )
 from resample_fast._core.threads import run_tasks, shares, slices
 from resample_fast._core.types import Array
-from resample_fast._index.base import NO_ROW, Block, Settings
+from resample_fast._index.base import NO_ROW, Block, Settings, empty_lists
 from resample_fast._index.centres import middle_values
 from resample_fast._index.pairs import pair_distances
 from resample_fast._index.precision import harmless_move, telling_categories
@@ -134,9 +134,16 @@ class TreeIndex:
             return None
         scales = self._tree.nodes["scale"][self._leaves]
         is_coarse = (scales > 0) & (scales * _COARSE_MOVE * typical < n_numbers**0.5)
-        if self._sizes[is_coarse].sum() < len(points.rows) // 20:
+        if self._sizes[is_coarse].sum() < len(points.rows) // 20 or self._filters_well():
             return None
         return _Shells(middle[None], float(typical), Metric(n_numbers), np.empty(0))
+
+    def _filters_well(self) -> bool:
+        """Whether a few of the points measure so few others that a second build would not be repaid."""
+        probes = self.points.part(np.arange(0, len(self.points.rows), 1 + len(self.points.rows) // _SAMPLE))
+        affordable = 4 * _USUAL_PER_NEIGHBOR + 10 * len(self.points.rows) // self._queries
+        order, homes = self._by_home(probes)
+        return self._walk(probes, empty_lists(len(order), 3), None, False, order, homes, affordable)[0] > 0
 
     def _grow(self, order: Array, nodes: Array) -> Array:
         """Split the leaves of ``nodes``. Returns all nodes, some of them unused, and permutes ``order``."""
@@ -200,6 +207,8 @@ class TreeIndex:
                 self._sizes
             )
         homes = self._shells.roots(queries) if self._shells else np.zeros(count, np.int64)
+        if len(self._leaves) == 1:
+            return np.arange(count), homes
         matrix = as_floats(queries.matrix)
         run_tasks(
             lambda some: find_leaves(nodes, matrix, queries.positions[some], homes[some]),
@@ -217,7 +226,6 @@ class TreeIndex:
     ) -> tuple[int, Array]:
         """As `Index.improve`, but it also returns the queries for which its filter failed, unanswered."""
         order, homes = self._by_home(queries)
-        asked = Queries(as_floats(queries.matrix), queries.positions, queries.rows, *(goals or _NO_GOALS))
         points, threads = len(self._tree.rows), self._settings.threads
         words = (min(points, LARGEST_LEAF) if nearby_only else points) * (self._words + 2)
         pieces = len(shares(len(order), 100 * lists.rows.shape[1] + words / 32, threads))
@@ -230,17 +238,15 @@ class TreeIndex:
         # The filter has failed once a matrix product would be cheaper, but no other index takes
         # the value difference metric.
         most_measured = points if self._metric.group > 1 else points // FLOAT64_PAIRS_PER_DISTANCE
-        most_measured += _USUAL_PER_NEIGHBOR * (k + 2)
+        most_measured += _USUAL_PER_NEIGHBOR * (k + 2) + PANEL  # The last panel's padding counts too.
         failures: list[bool] = []
 
         def run(some: slice) -> tuple[int, Array]:
             if sum(failures) > max(1, 0.75 * len(failures)):
                 return 0, order[some]
-            space = make_workspace(min(size, _QUERY_BLOCK), self._columns, k, self._depth)
-            finished, scored = search_dense(
-                self._matrix, self._tree, self._metric, asked, lists, order[some], homes[some], nearby_only,
-                most_measured, space, heaps_for(k),
-            )  # fmt: skip
+            finished, scored = self._walk(
+                queries, lists, goals, nearby_only, order[some], homes[some], most_measured
+            )
             failures.append(finished == 0)
             self._settings.advance(finished * points)
             return scored, order[some][finished:]
@@ -248,6 +254,18 @@ class TreeIndex:
         results = run_tasks(run, slices(len(order), size), threads)
         unanswered = np.concatenate([order[:0], *(left for _, left in results)])
         return sum(scored for scored, _ in results), np.sort(unanswered)
+
+    def _walk(
+        self, queries: Block, lists: NeighborLists, goals: NeighborLists | None, nearby_only: bool,
+        order: Array, homes: Array, most_measured: int,
+    ) -> tuple[int, int]:  # fmt: skip
+        """One call of `search_dense`."""
+        asked, k = Queries(*queries.for_kernel(), *(goals or _NO_GOALS)), lists.rows.shape[1]
+        space = make_workspace(min(len(order), _QUERY_BLOCK), self._columns, k, self._depth)
+        return search_dense(
+            self._matrix, self._tree, self._metric, asked, lists, order, homes, nearby_only, most_measured,
+            space, heaps_for(k),
+        )  # fmt: skip
 
 
 def _chain(sizes: list[int]) -> Array:

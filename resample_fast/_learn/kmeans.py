@@ -4,6 +4,7 @@ A centre's rows are added up in their order, so the result does not depend on th
 """
 
 import warnings
+from functools import cache
 
 import numpy as np
 from scipy import sparse
@@ -75,13 +76,17 @@ def _means(X: Matrix, members: sparse.csc_matrix, centres: Matrix) -> Matrix:
 
 
 def _as_fitted(model: KMeans, centres: Array, labels: Array, inertia: float, rounds: int) -> KMeans:
-    """A fit on one row gives the model whatever else scikit-learn needs to predict."""
     if (distinct := np.count_nonzero(np.bincount(labels))) < len(centres):
         message = f"Found only {distinct} distinct clusters of {len(centres)}: X may have duplicate rows."
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
-    given = model.get_params()
-    model.set_params(n_clusters=1, init=centres[:1], n_init=1, max_iter=1, random_state=0)
-    model.fit(centres[:1]).set_params(**given)
+    vars(model).update(_private_state(), n_features_in_=centres.shape[1])
     model.cluster_centers_, model.labels_, model._n_features_out = centres, labels, len(centres)
     model.inertia_, model.n_iter_ = float(inertia), rounds
     return model
+
+
+@cache
+def _private_state() -> dict[str, object]:
+    """Whatever else scikit-learn's ``fit`` leaves on a model, which it needs to predict."""
+    fitted = KMeans(1, random_state=0).fit([[0.0]])
+    return {name: value for name, value in vars(fitted).items() if name.startswith("_")}

@@ -45,9 +45,13 @@ def checked_rows(rows: ArrayLike, n_rows: int, what: str) -> Array:
         return numbers.astype(np.int64)
     if numbers.dtype.kind not in "iu":
         raise ValueError(f"{what} must be row numbers, not values of type {numbers.dtype}.")
-    if any(numbers[some].min() < 0 or numbers[some].max() >= n_rows for some in walk(len(numbers))):
-        raise ValueError(
-            f"{what} must be row numbers from 0 to {n_rows - 1}, but they run from {numbers.min()} to "
-            f"{numbers.max()}."
-        )
-    return numbers if numbers.dtype in (np.int32, np.int64) else numbers.astype(np.int64)
+    usable = numbers if numbers.dtype in (np.int32, np.int64) else numbers.astype(np.int64)
+    # Read as unsigned, a negative number is too large, so one pass finds both faults.
+    unsigned, limit = usable.view(f"u{usable.itemsize}"), min(n_rows, 1 << (8 * usable.itemsize - 1))
+    for some in walk(len(usable)):
+        if unsigned[some].max() >= limit:
+            raise ValueError(
+                f"{what} must be row numbers from 0 to {n_rows - 1}, but they run from {numbers.min()} to "
+                f"{numbers.max()}."
+            )
+    return usable

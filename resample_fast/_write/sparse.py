@@ -112,9 +112,12 @@ def _build_with_categories(X: SparseMatrix, recipes: list[Recipe], categories: S
 
 
 def write_sparse(X: SparseMatrix, plan: Plan, threads: int, categories: Sequence[int] = ()) -> SparseMatrix:
+    threads = min(threads, len(shares(len(plan), X.nnz / X.shape[0], threads)))
+    if threads == 1 and not plan.is_synthetic and not plan.starts_with_all(X.shape[0]):
+        return X[plan.sources()]
     # Rows that NumPy computes are dense for a moment, so take few at a time.
     size = max(1, 8 * CHUNK // X.shape[1]) if plan.uses_temporaries else CHUNK
     recipes = [batch.recipe() for batch in plan.batches(size)]
     if categories and plan.is_synthetic:
         return _build_with_categories(X, recipes, categories)
-    return _build(X, recipes, min(threads, len(shares(len(plan), X.nnz / X.shape[0], threads))))
+    return _build(X, recipes, threads)

@@ -2,6 +2,7 @@
 
 import inspect
 import pkgutil
+import sys
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -45,6 +46,8 @@ METHODS = {
 def sampler_class(method: str, library: str = "resample_fast") -> "type[Estimator]":
     """One of `METHODS`, or any class as ``module:Class``."""
     path = f"{library}.{METHODS[method]}" if method in METHODS else method
+    if method not in METHODS and "" not in sys.path:
+        sys.path.append("")  # the current folder, where a user's own module usually lies
     try:
         found = pkgutil.resolve_name(path)
     except (ValueError, ImportError, AttributeError) as error:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from copy import copy
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.parallel import Parallel, delayed
 
 from resample_fast._core.params import BOOLEAN, N_JOBS, NONE, RANDOM_STATE, has_methods, integer, number
-from resample_fast._core.seeds import SEED_LIMIT
+from resample_fast._core.seeds import SEED_LIMIT, next_seed, seeded_clone
 from resample_fast._core.threads import run_tasks, thread_count
 from resample_fast._core.tracking import untracked
 from resample_fast._core.types import Array, Estimator, Table
@@ -36,6 +37,15 @@ PARALLEL_RULES = {"warm_start": BOOLEAN, "n_jobs": N_JOBS, "verbose": BOOLEAN | 
 def count_of(amount: float, total: int) -> int:
     """An int as it stands, or a float as a share of the total."""
     return int(amount) if isinstance(amount, Integral) else max(1, int(amount * total))
+
+
+def new_member(template: Estimator, generator: np.random.RandomState) -> Estimator:
+    """`seeded_clone` of an unfitted classifier. Cloning a tree would take half as long as fitting a stump."""
+    if not is_plain_tree(template):
+        return seeded_clone(template, generator)
+    tree = copy(template)
+    tree.random_state = next_seed(generator)
+    return tree
 
 
 @untracked()

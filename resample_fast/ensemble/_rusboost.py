@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from resample_fast._core.params import number, one_of
 from resample_fast._core.saving import VersionedEstimator
-from resample_fast._core.seeds import next_seed, seeded_clone
+from resample_fast._core.seeds import next_seed
 from resample_fast._core.threads import thread_count
 from resample_fast._core.tracking import untracked
 from resample_fast._core.types import Array, Container, Estimator, RandomStateLike, SamplingStrategy
@@ -29,7 +29,7 @@ from resample_fast.ensemble._draws import (
     under_sample,
 )
 from resample_fast.ensemble._export import as_boosting
-from resample_fast.ensemble._members import ENSEMBLE_RULES, fit_classifier
+from resample_fast.ensemble._members import ENSEMBLE_RULES, fit_classifier, new_member
 from resample_fast.ensemble._samme import boost
 from resample_fast.ensemble._training import (
     read_rows_to_predict,
@@ -150,7 +150,7 @@ class RUSBoostClassifier(VersionedEstimator, AdaBoostClassifier):
         ready = walkable(data.X) if are_plain_trees([self.estimator_]) else None
 
         def train(weights: Array) -> tuple[tuple[Any, RandomUnderSampler], Array]:
-            classifier = seeded_clone(self.estimator_, generator)
+            classifier = new_member(self.estimator_, generator)
             sampler = seeded_sampler(self.base_sampler_, next_seed(generator))
             rows = under_sample(sampler, labels, sizes, self.n_features_in_)
             fit_classifier(classifier, take_from(data.X, rows), data.labels_of(rows), weights[rows])

@@ -11,14 +11,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from resample_fast._core.params import N_JOBS, integer
 from resample_fast._core.saving import VersionedEstimator
-from resample_fast._core.seeds import seeded_clone
 from resample_fast._core.threads import thread_count
 from resample_fast._core.tracking import untracked
 from resample_fast._core.types import Array, Container, Estimator, RandomStateLike, SamplingStrategy
 from resample_fast._learn.leaves import Leaves, are_plain_trees, mean_probabilities, probabilities, walkable
 from resample_fast.ensemble._draws import class_sizes, one_warning_for_a_tiny_class
 from resample_fast.ensemble._export import as_average, as_forest
-from resample_fast.ensemble._members import ENSEMBLE_RULES, class_shares, fit_classifier
+from resample_fast.ensemble._members import ENSEMBLE_RULES, class_shares, fit_classifier, new_member
 from resample_fast.ensemble._stump_boost import accelerated_or_tree
 from resample_fast.ensemble._training import (
     adopt_input_tags,
@@ -157,7 +156,7 @@ class SelfPacedEnsembleClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned
                         for code, size in enumerate(labels.counts)
                     ]
                 )
-                member = seeded_clone(self.estimator_, generator)
+                member = new_member(self.estimator_, generator)
                 fit_classifier(member, take_from(data.X, rows), data.codes_of(rows), data.weights_of(rows))
                 self.estimators_.append(member)
                 self.estimators_samples_.append(rows)

@@ -199,7 +199,8 @@ class Comparison(Mapping[str, SamplerResult]):
         leader, gain = next(iter(gains.items()))
         return (
             f"Inconclusive: no candidate has a steady lead over {baseline}, so that is the best guess. "
-            f"But the folds differ too much to rule out a gain; {leader} comes first, with {gain}. {narrow}"
+            f"But the folds differ too much to rule out a gain. The best candidate, {leader}, "
+            f"differs by {gain}. {narrow}"
         )
 
     def best_estimator(self) -> Estimator:

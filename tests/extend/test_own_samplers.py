@@ -1,5 +1,7 @@
 """A sampler that is made from `extend` alone is as good as ours."""
 
+import sys
+
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -134,3 +136,15 @@ def test_a_multilabel_target_comes_from_the_nearest_parent(container):
     assert_allclose(out[0], 0.75 * X[0] + 0.25 * X[2])
     assert type(found) is type(container(labels))
     assert_array_equal(sparse.csr_matrix(found).toarray(), labels[[0, 3]])
+
+
+def test_the_command_finds_a_sampler_in_the_current_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [path for path in sys.path if path])
+    (tmp_path / "beside_the_data.py").write_text("from resample_fast.over_sampling import RandomOverSampler")
+    (tmp_path / "in.csv").write_text("x,y\n1,a\n2,a\n3,b\n")
+    assert (
+        main(["resample", "in.csv", "out.csv", "--target=y", "--method=beside_the_data:RandomOverSampler"])
+        == 0
+    )
+    assert (tmp_path / "out.csv").read_text().count("3,b") == 2
