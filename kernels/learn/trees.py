@@ -1,42 +1,41 @@
 """Walks rows down decision trees."""
 
-import numpy as np
-
 from resample_fast.kernels.jit import kernel, unsigned
 from resample_fast.kernels.values import Array
 
-# Rows that walk side by side, so that one's wait for its next node hides behind the others'.
-LANES = 16
-_ROWS_IN_CACHE = 1024
+# So many rows walk a tree level by level, so that one's wait for its next node hides behind the others'.
+ROWS_AT_ONCE = 512
 
 
 @kernel
 def add_leaf_values(
-    X: Array, roots: Array, nodes: Array, thresholds: Array, values: Array, at: Array, out: Array
-) -> None:
+    X: Array, roots: Array, nodes: Array, thresholds: Array, values: Array, has_nan: bool, scratch: Array,
+    out: Array,
+) -> None:  # fmt: skip
     """Add to ``out[i]`` the values of the leaf that row i reaches in each tree, in the trees' order.
 
-    A row of ``nodes`` has the left and the right child, the column, and whether NaN goes right. A leaf is its
-    own child. ``at`` is scratch, for each lane's node.
+    A row of ``nodes`` has the left and the right child, the column, and whether NaN goes right. A child is
+    given as twice its number, plus 1 if it is a leaf. ``scratch`` has two rows of `ROWS_AT_ONCE`.
     """
-    for start in range(0, len(X), _ROWS_IN_CACHE):
-        stop = min(start + _ROWS_IN_CACHE, len(X))
+    at, walking = scratch[0], scratch[1]
+    for start in range(0, len(X), ROWS_AT_ONCE):
+        rows, totals = X[start : start + ROWS_AT_ONCE], out[start : start + ROWS_AT_ONCE]
         for root in roots:
-            for first in range(start, stop, LANES):
-                lanes = unsigned(min(LANES, stop - first))
-                for lane in range(lanes):
-                    at[lane] = root
-                has_moved = np.uint32(1)
-                while has_moved:
-                    has_moved = np.uint32(0)
-                    for lane in range(lanes):
-                        node = at[lane]
-                        value = X[unsigned(first) + lane, nodes[node, 2]]
-                        side = unsigned(value > thresholds[node]) | (
-                            unsigned(value != value) & nodes[node, 3]
-                        )
-                        at[lane] = child = nodes[node, side]
-                        has_moved |= child ^ node
-                for column in range(unsigned(out.shape[1])):
-                    for lane in range(lanes):
-                        out[unsigned(first) + lane, column] += values[at[lane], column]
+            for i in range(len(rows)):
+                at[i], walking[i] = root, i
+            count = unsigned(len(rows))
+            while count:
+                before, count = count, unsigned(0)
+                for place in range(before):
+                    row = walking[place]
+                    node = at[row]
+                    value = rows[row, nodes[node, 2]]
+                    side = unsigned(value > thresholds[node])
+                    if has_nan:
+                        side |= unsigned(value != value) & nodes[node, 3]
+                    child = nodes[node, side]
+                    at[row], walking[count] = child >> 1, row
+                    count += unsigned(1 - (child & 1))
+            for column in range(unsigned(out.shape[1])):
+                for i in range(unsigned(len(rows))):
+                    totals[i, column] += values[at[i], column]

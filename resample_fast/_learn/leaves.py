@@ -64,7 +64,9 @@ class Leaves:
         for place, (tree, root) in enumerate(zip(self.trees, roots, strict=False)):
             own, is_leaf = nodes[root : roots[place + 1]], tree.children_left < 0
             for side, children in enumerate((tree.children_left, tree.children_right)):
-                own[:, side] = root + np.where(is_leaf, np.arange(len(own)), children)
+                # A leaf is its own child, for a tree that has no other node.
+                children = np.where(is_leaf, np.arange(len(own)), children)
+                own[:, side] = 2 * (root + children) + is_leaf[children]
             columns = tree.feature.clip(min=0)
             own[:, 2] = self._columns[place][columns] if self._columns else columns
             own[:, 3] = tree.missing_go_to_left == 0
@@ -87,7 +89,7 @@ class Leaves:
             for place, (tree, values) in enumerate(zip(self.trees, self._values, strict=True)):
                 out += values[tree.apply(X[:, self._columns[place]] if self._columns else X)]
             return
-        from resample_fast.kernels.learn.trees import LANES, add_leaf_values
+        from resample_fast.kernels.learn.trees import ROWS_AT_ONCE, add_leaf_values
 
         roots, nodes, thresholds, values = self._packed
         pieces = shares(len(out), self._depth, threads)
@@ -98,9 +100,8 @@ class Leaves:
 
         def walk(some: slice) -> None:
             rows = np.ascontiguousarray(as_dense(X[some]))
-            add_leaf_values(
-                frozen(rows), roots, nodes, thresholds, values, np.empty(LANES, np.uint32), out[some]
-            )
+            has_nan, scratch = bool(np.isnan(rows.max())), np.empty((2, ROWS_AT_ONCE), np.uint32)
+            add_leaf_values(frozen(rows), roots, nodes, thresholds, values, has_nan, scratch, out[some])
 
         run_tasks(walk, pieces, threads)
 
