@@ -1,10 +1,11 @@
-"""``Lanes``: eight float64 values in vector registers, with ``+``, ``-`` and ``*``.
+"""``Lanes``: eight float64 values in vector registers, with ``+``, ``-``, ``*`` and ``/``.
 
 The width is the same on every CPU and nothing is fused or reassociated, so sums of lanes round the
 same way everywhere.
 """
 
 import operator
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -50,6 +51,7 @@ def _define_operator(function: Any, instruction: str) -> None:
 _define_operator(operator.add, "fadd")
 _define_operator(operator.sub, "fsub")
 _define_operator(operator.mul, "fmul")
+_define_operator(operator.truediv, "fdiv")
 
 
 def _binary(emit: Any) -> Any:
@@ -66,8 +68,12 @@ def _unary(name: str) -> Any:
     return intrinsic(typer)
 
 
+def _higher(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+
+
 lower = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
-higher = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+higher = _binary(_higher)
 differs = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("!=", a, b), _ONES, _ZEROS))
 magnitude = _unary("fabs")
 rounded = _unary("rint")
@@ -81,6 +87,13 @@ def fill(_: Any, value: Any) -> Any:
 @intrinsic
 def total(_: Any, lanes: Any) -> Any:
     return types.float64(LANES), lambda _, builder, __, args: fold(builder, args[0], builder.fadd)
+
+
+@intrinsic
+def highest(_: Any, lanes: Any) -> Any:
+    return types.float64(LANES), lambda _, builder, __, args: fold(
+        builder, args[0], partial(_higher, builder)
+    )
 
 
 def _window(context: Any, builder: Any, kind: Any, array: Any, args: Any) -> tuple[Any, Any, Any]:

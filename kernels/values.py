@@ -74,7 +74,8 @@ class Interpolation(NamedTuple):
 
 # Why the solver of a support vector machine returned, and the violation that it leaves.
 OPTIMAL, NEEDS_ROW, PAUSED = range(3)
-SVM_TOLERANCE = 1e-3
+SVM_TOLERANCE, SVM_RUN = 1e-3, 256
+FIRST, SECOND = range(2)
 
 
 class Dual(NamedTuple):
@@ -82,12 +83,10 @@ class Dual(NamedTuple):
 
     signs: Array  # 1 or -1, by class
     weights: Array  # from 0 to 1; a support vector's is above 0
-    slopes: Array  # how fast the objective falls as the signed weight rises
-    slope_bits: Array  # the same memory, as int64
-    gains: Array  # scratch
-    gain_bits: Array
-    may_rise: Array  # whether the signed weight may; False too for a row that is set aside
-    may_fall: Array
+    # The next two have two rows each, padded to whole lanes, for the choice of a pair's FIRST and SECOND row.
+    merits: Array  # the slopes, how fast the objective falls as a signed weight rises; then the gains
+    bars: Array  # 0 where the signed weight may rise, and then fall; -inf elsewhere, and for a row set aside
+    tops: Array  # scratch, for each run of SVM_RUN rows
     order: Array  # the rows in the order that breaks ties
     positions: Array  # each row's place in that order
 

@@ -15,7 +15,16 @@ from resample_fast._core.matrices import as_dense, row_norms
 from resample_fast._core.threads import one_blas_thread, run_tasks, shares, slices
 from resample_fast._core.types import Array, Matrix
 from resample_fast.kernels.learn.svm import improve_pairs
-from resample_fast.kernels.values import NEEDS_ROW, OPTIMAL, SVM_TOLERANCE, Dual
+from resample_fast.kernels.values import (
+    FIRST,
+    NEEDS_ROW,
+    OPTIMAL,
+    SECOND,
+    SVM_RUN,
+    SVM_TOLERANCE,
+    WIDTH,
+    Dual,
+)
 
 CACHE_BYTES = 200_000_000  # as SVC's
 _ROWS_AT_ONCE, _COLUMNS_AT_ONCE = 16, 1792
@@ -39,7 +48,7 @@ class _Similarities:
             for some in slices(count, _COLUMNS_AT_ONCE)
         ]
         room = min(count, max(2 * _ROWS_AT_ONCE, CACHE_BYTES // (4 * count)))
-        self.cache, self.slots = np.empty((room, count), np.float32), np.full(count, -1)
+        self.cache, self.slots = np.zeros((room, count), np.float32), np.full(count, -1)
         self._owners, self._next = np.full(room, -1), 0
 
     def add(self, rows: Array, keep: int) -> None:
@@ -60,16 +69,14 @@ class _Similarities:
 
 class _Solver:
     def __init__(self, X: Matrix, signs: Array, gamma: float, threads: int) -> None:
-        slopes, gains, rows = signs.copy(), np.zeros(len(signs)), np.arange(len(signs))
-        self._dual = Dual(
-            signs, np.zeros(len(signs)), slopes, slopes.view(np.int64), gains, gains.view(np.int64),
-            signs > 0, signs < 0, rows, rows.copy(),
-        )  # fmt: skip
-        self._similarities, self._active, self._has_restarted = (
-            _Similarities(X, gamma, threads),
-            len(signs),
-            False,
-        )
+        count, rows = len(signs), np.arange(len(signs))
+        merits = np.zeros((2, -(-count // WIDTH) * WIDTH))
+        bars, tops = np.full(merits.shape, -np.inf, np.float32), np.empty(-(-count // SVM_RUN))
+        self._dual = Dual(signs, np.zeros(count), merits, bars, tops, rows, rows.copy())
+        (self._slopes, self._gains), self._bars = merits[:, :count], bars[:, :count]
+        self._slopes[:], self._has_restarted = signs, False
+        self._similarities = _Similarities(X, gamma, threads)
+        self._activate(count)
 
     def solve(self) -> Array:
         """Each row's weight."""
@@ -91,36 +98,32 @@ class _Solver:
 
     def _likely_rows(self, needed: int) -> Array:
         """That row, and those not held that come next on either side of a pair."""
-        dual, rows = self._dual, [np.array([needed])]
-        is_absent = self._similarities.slots < 0
+        rows, is_absent = [np.array([needed])], self._similarities.slots < 0
         is_absent[needed] = False
-        lowest = self._extremes()[1]
-        for allowed, merits, floor in ((dual.may_rise, dual.slopes, lowest), (dual.may_fall, dual.gains, 0)):
-            some = np.flatnonzero(allowed & is_absent & (merits > floor))
+        floors = (self._slopes - self._bars[SECOND]).min(), 0
+        for merits, bars, floor in zip((self._slopes, self._gains), self._bars, floors, strict=True):
+            some = np.flatnonzero((bars == 0) & is_absent & (merits > floor))
             if len(some) > _ROWS_AT_ONCE // 2:
                 some = some[np.argpartition(merits[some], -_ROWS_AT_ONCE // 2)[-_ROWS_AT_ONCE // 2 :]]
             is_absent[some] = False
             rows.append(some)
         return np.concatenate(rows)
 
-    def _extremes(self) -> tuple[float, float]:
-        dual = self._dual
-        return dual.slopes[dual.may_rise].max(initial=-np.inf), dual.slopes[dual.may_fall].min(initial=np.inf)
-
     def _activate(self, count: int) -> None:
         """Let just the first ``count`` rows in ``order`` be chosen."""
         dual, self._active = self._dual, count
         is_below, is_above, is_active = dual.weights < 1, dual.weights > 0, dual.positions < count
-        dual.may_rise[:] = np.where(dual.signs > 0, is_below, is_above) & is_active
-        dual.may_fall[:] = np.where(dual.signs > 0, is_above, is_below) & is_active
+        allowed = np.where(dual.signs > 0, (is_below, is_above), (is_above, is_below)) & is_active
+        self._bars[:] = np.where(allowed, 0, -np.inf)
 
     def _shrink(self) -> None:
         """Set aside the rows at a bound that seem sure to stay there. It changes which pairs come next."""
-        dual, (highest, lowest) = self._dual, self._extremes()
+        dual, slopes = self._dual, self._slopes
+        highest, lowest = (slopes + self._bars[FIRST]).max(), (slopes - self._bars[SECOND]).min()
         if not self._has_restarted and highest - lowest <= 10 * SVM_TOLERANCE:
             self._has_restarted = True
             self._activate(len(dual.signs))
-        is_settled = (~dual.may_rise & (dual.slopes > highest)) | (~dual.may_fall & (dual.slopes < lowest))
+        is_settled = ((self._bars < 0) & [slopes > highest, slopes < lowest]).any(axis=0)
         leaves = is_settled[dual.order[: self._active]]
         staying = self._active - int(np.count_nonzero(leaves))
         # Each that leaves from the front changes places with the last that stays.
