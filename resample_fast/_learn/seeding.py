@@ -40,7 +40,7 @@ class _DenseDistances:
             block[:-2, : len(scaled)], block[-2, : len(scaled)] = scaled.T, norms
             self._factors[some, :-2], self._factors[some, -1] = -2 * scaled, norms
         self._bounds = np.empty((len(self._blocks), trials, size), np.float32)
-        self._shares = evenly(len(self._blocks), min(threads, len(shares(count, 4 + columns / 4, threads))))
+        self._shares = evenly(len(self._blocks), min(threads, len(shares(count, 12 + columns / 4, threads))))
 
     def lower(self, candidates: Array, nearest: Array, out: Array) -> None:
         """``out[t]`` is each row's distance to its nearest centre, if candidate t becomes one."""

@@ -117,25 +117,15 @@ class Search:
         index = self.index(points, len(queries), farthest=True)
         return self.squared(-self.lists(queries, index, len(points), k, include_self=True).distances[:, ::-1])
 
-    def _for_pairs(self, rows: RowSet, others: RowSet) -> tuple[Block, Block, Metric]:
-        a, b, metric = self.source.block(rows), self.source.block(others), self.source.metric
-        if self._cosine and metric.n_numbers:
-            space = UnitSpace(b, metric)
-            a, b = space.block(a), space.block(b)
-            metric = Metric(b.matrix.shape[1])
-        return a, b, metric
-
-    def between(self, rows: RowSet, others: RowSet) -> Array:
-        """Every distance between two small sets."""
-        a, b, metric = self._for_pairs(rows, others)
-        left, right = a.positions.repeat(len(others)), np.tile(b.positions, len(rows))
-        return pair_distances(a.matrix, left, b.matrix, right, metric).reshape(len(rows), -1)
-
     def within(self, rows: RowSet) -> Array:
         """The distance from each row of a small set to those after it. The rest of the table is 0."""
-        (a, b, metric), (is_pair, left, right) = self._for_pairs(rows, rows), _pairs_among(len(rows))
+        block, metric = self.source.block(rows), self.source.metric
+        if self._cosine and metric.n_numbers:
+            block = UnitSpace(block, metric).block(block)
+            metric = Metric(block.matrix.shape[1])
+        matrix, positions, (is_pair, left, right) = block.matrix, block.positions, _pairs_among(len(rows))
         table = np.zeros(is_pair.shape)
-        table[is_pair] = pair_distances(a.matrix, a.positions[left], b.matrix, b.positions[right], metric)
+        table[is_pair] = pair_distances(matrix, positions[left], matrix, positions[right], metric)
         return table
 
 

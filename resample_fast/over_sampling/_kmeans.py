@@ -9,17 +9,21 @@ import numpy as np
 from sklearn.base import clone
 
 from resample_fast._core.docs import shared_entries
+from resample_fast._core.matrices import as_dense, row_norms
 from resample_fast._core.needs import IN_MEMORY
 from resample_fast._core.params import NONE, has_methods, integer, number, one_of
 from resample_fast._core.routes import Distance, Route
-from resample_fast._core.threads import run_tasks, slices
+from resample_fast._core.threads import one_blas_thread, run_tasks, slices
 from resample_fast._core.types import Array, Estimator, NeighborsLike, RandomStateLike, SamplingStrategy
+from resample_fast._index.base import Block
+from resample_fast._index.centres import moved, sparse_centre
 from resample_fast._plan.parts import Part
 from resample_fast.extend import Dataset, Group, smote
-from resample_fast.neighbors._search import Search
 from resample_fast.over_sampling._smote import BaseSMOTE
 
 _AUTO_OR_NUMBER = one_of("auto") | number(-math.inf)
+
+_AT_ONCE = 128  # rows whose distances to all others are found together
 
 
 @shared_entries
@@ -149,15 +153,24 @@ class KMeansSMOTE(BaseSMOTE):
 
     def _mean_distance(self, data: Dataset, members: Array) -> float:
         # The clusters are Euclidean whatever the metric, so their density is too.
-        search = Search(data._source.subset(members), self._threads())
+        points, count = data.matrix(members).astype(np.float64), len(members)
+        # Measured from among them, so that an offset costs the products no digits.
+        if isinstance(points, np.ndarray):
+            points -= points[0]
+        else:
+            points = moved(points, sparse_centre(Block(points, np.arange(count), members)))
+        norms = row_norms(points)
 
-        def from_some(some: slice) -> float:
-            distances = np.sqrt(search.between(range(some.start, len(members)), range(some.start, some.stop)))
-            return float(2 * distances.sum() - distances[: some.stop - some.start].sum())
+        def to_later_rows(some: slice) -> float:
+            squares = as_dense(points[some.start :] @ (-2 * points[some]).T)
+            squares += norms[some.start :, None]
+            squares += norms[some]
+            distances = np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
+            return float(np.tril(distances[:_AT_ONCE], -1).sum() + distances[_AT_ONCE:].sum())
 
-        return sum(run_tasks(from_some, slices(len(members), 64), search.threads)) / (
-            len(members) * (len(members) - 1)
-        )
+        with one_blas_thread(count * points.size):
+            total = sum(run_tasks(to_later_rows, slices(count, _AT_ONCE), self._threads()))
+        return 2 * total / (count * (count - 1))
 
 
 def _chosen_clusters(clusters: Array, group: Group, k: int, threshold: float) -> list[Array]:
