@@ -32,17 +32,12 @@ class _Ranking(NamedTuple):
 
 class Assignment:
     def __init__(self, X: Matrix, threads: int) -> None:
-        self._threads, self._norms = threads, row_norms(X)
-        # With a column of ones, the product of a row and a centre is their whole score.
-        self._exact = self._rough = (
-            np.column_stack([X, np.ones(len(X), X.dtype)]) if isinstance(X, np.ndarray) else X
-        )
-        self._error = 0.0
-        if isinstance(X, np.ndarray) and X.dtype == np.float64 and self._norms.max() < _LARGEST_IN_FLOAT32:
-            self._rough, self._error = self._exact.astype(np.float32), (X.shape[1] + 4) * 2.0**-22
-        self._ranking = _Ranking.blank(X.shape[0], self._rough.dtype)
+        self._X, self._threads, norms, dtype, self._error = X, threads, row_norms(X), X.dtype, 0.0
+        if isinstance(X, np.ndarray) and dtype == np.float64 and norms.max() < _LARGEST_IN_FLOAT32:
+            dtype, self._error = np.dtype(np.float32), (X.shape[1] + 4) * 2.0**-22
+        self._rough, self._ranking = _with_ones(X, dtype), _Ranking.blank(X.shape[0], dtype)
         # A centre near enough to compete has a norm of at most the row's plus their distance.
-        self._margins = (self._error * 5 * self._norms + 1e-30).astype(self._rough.dtype)
+        self._margins = (self._error * 5 * norms + 1e-30).astype(dtype)
         self.labels = self._ranking.labels
 
     def follow(self, centres: Matrix, has_moved: Array) -> None:
@@ -56,8 +51,10 @@ class Assignment:
         if len(doubtful := np.flatnonzero(runner_up - best <= self._margins + self._error * best)):
             # BLAS would round a small product in another way, so it is filled up with repeats.
             doubtful = np.resize(doubtful, -(-len(doubtful) // _FEWEST_ROWS) * _FEWEST_ROWS)
-            decided = _Ranking.blank(len(doubtful), self._exact.dtype)
-            self._offer(self._exact[doubtful], centres, np.arange(len(has_moved)), decided)
+            decided = _Ranking.blank(len(doubtful), self._X.dtype)
+            self._offer(
+                _with_ones(self._X[doubtful], self._X.dtype), centres, np.arange(len(has_moved)), decided
+            )
             best[doubtful], labels[doubtful], runner_up[doubtful] = decided
 
     def _offer(self, X: Matrix, centres: Matrix, among: Array, ranking: _Ranking) -> None:
@@ -84,6 +81,11 @@ class Assignment:
 
         cost = size * (len(among) + 8) * (X.size / count + 8) / 128
         run_tasks(search, shares(len(blocks), cost, self._threads), self._threads)
+
+
+def _with_ones(X: Matrix, dtype: np.dtype) -> Matrix:
+    """With a column of ones, the product of a dense row and a centre is their whole score."""
+    return np.hstack([X, np.ones((len(X), 1))], dtype=dtype) if isinstance(X, np.ndarray) else X
 
 
 def _absorb_scores(scores: Array, centres: Array, best: Array, labels: Array, runner_up: Array) -> None:

@@ -24,7 +24,9 @@ from resample_fast.kernels.values import Metric
 
 def fit_kmeans(model: KMeans, X: Matrix, threads: int) -> KMeans:
     """Fit a ``KMeans`` that has the default ``init``, ``n_init`` and ``algorithm``."""
-    dtype = np.float32 if X.dtype == np.float32 else np.float64
+    given = np.float32 if X.dtype == np.float32 else np.float64
+    # scikit-learn stays in float32 even where the squares overflow or vanish.
+    dtype = given if given is np.float32 and 1e-15 < max(X.max(), -X.min()) < 1e15 else np.float64
     if isinstance(X, np.ndarray):
         X = np.ascontiguousarray(X, dtype)
         middle = X.mean(axis=0)
@@ -49,7 +51,7 @@ def fit_kmeans(model: KMeans, X: Matrix, threads: int) -> KMeans:
             before, centres = centres, _means(X, members, centres)
             rounds, shifts = rounds + 1, _shifts(before, centres)
     inertia = _distances(X, centres, assignment.labels).sum()
-    return _as_fitted(model, as_dense(centres) + middle, assignment.labels, inertia, rounds)
+    return _as_fitted(model, (as_dense(centres) + middle).astype(given), assignment.labels, inertia, rounds)
 
 
 def _distances(X: Matrix, centres: Matrix, labels: Array) -> Array:

@@ -27,7 +27,7 @@ class _DenseDistances:
 
     def __init__(self, X: Array, trials: int, threads: int) -> None:
         count, columns = X.shape
-        self._X, self._threads, self._scale = X, threads, 1 / (float(max(X.max(), -X.min())) or 1.0)
+        self._X, self._threads, self._scale = X, threads, 1 / max(float(X.max()), -float(X.min()), 1e-150)
         size = _LANES * max(1, min(count, _SMALL_PRODUCT // (trials * (columns + 2))) // _LANES)
         # Blocks of rows, column by column. With a norm and a 1, the product of two rows is their distance.
         self._blocks = np.ones((-(-count // size), columns + 2, size), np.float32)
@@ -60,9 +60,8 @@ class _DenseDistances:
                 )  # fmt: skip
                 return
             out[:, start:stop] = nearest[start:stop]
-            passing = np.hstack(list(bounds))[:, : stop - start] < nearest[start:stop] * np.float64(
-                self._scale**2
-            )
+            limits = nearest[start:stop] * np.float64(self._scale**2)
+            passing = np.hstack(list(bounds))[:, : stop - start] < limits
             trials, rows = np.divmod(np.flatnonzero(passing), stop - start)
             distances = pair_distances(X, rows + start, X, candidates[trials], Metric(X.shape[1]))
             out[trials, rows + start] = np.minimum(distances, nearest[rows + start])

@@ -112,7 +112,7 @@ def all_in_range(values: Array, threads: int) -> bool:
     if values.dtype.kind != "f":
         return True
     values = values.T if values.flags.f_contiguous else values
-    if 0 < values.size < 2 * VALUES_PER_CALL or not (values.flags.c_contiguous and values.flags.aligned):
+    if 0 < values.size < VALUES_PER_CALL or not (values.flags.c_contiguous and values.flags.aligned):
         return _all_in_range(values)
     flat = values.reshape(1, -1)
     if flat.dtype == np.float16:  # NumPy is slow on halves, and only NaN and infinity set every exponent bit

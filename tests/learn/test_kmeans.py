@@ -74,3 +74,17 @@ def test_a_round_after_a_cluster_ran_empty():
 
 def test_one_centre_is_the_mean():
     assert fit_kmeans(KMeans(1), np.array([[1.0], [2.0], [6.0]]), 1).cluster_centers_.tolist() == [[3.0]]
+
+
+@pytest.mark.parametrize("scale", [1e-30, 1e30])
+def test_float32_whose_squares_leave_its_range(scale):
+    X = (np.array([[0], [1], [10], [11]]) * scale).astype(np.float32)
+    centres = fit_kmeans(KMeans(2, random_state=0), X, 1).cluster_centers_
+    assert centres.dtype == np.float32
+    assert_allclose(np.sort(centres.ravel()), np.array([0.5, 10.5]) * scale, rtol=1e-6)
+
+
+def test_rows_too_small_to_tell_apart_give_their_mean():
+    with pytest.warns(UserWarning, match="distinct clusters"):
+        centres = fit_kmeans(KMeans(2, random_state=0), np.array([[1e-200], [3e-200]]), 1).cluster_centers_
+    assert_allclose(centres, 2e-200)
