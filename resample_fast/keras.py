@@ -1,5 +1,6 @@
 """imbalanced-learn's balanced batches for Keras 3."""
 
+from resample_fast._core.docs import shared_entries
 from resample_fast._core.types import Container, Estimator, RandomStateLike
 from resample_fast.tensorflow import Batch, Batches, balanced_batch_generator
 
@@ -11,22 +12,13 @@ except ImportError:  # It is then a plain sequence of batches.
 __all__ = ["BalancedBatchGenerator", "balanced_batch_generator"]
 
 
+@shared_entries
 class BalancedBatchGenerator(PyDataset):
     """A Keras data set of balanced batches, to pass to ``model.fit``.
 
     Parameters
     ----------
-    X : array-like, data frame or sparse matrix of shape (n_rows, ...)
-    y : array-like of shape (n_rows,), or one-hot
-    sample_weight : array-like of shape (n_rows,), default=None
-        With it, a batch is (X, y, weights).
-    sampler : sampler or None, default=None
-        One with ``sample_indices_``, whose rows are shuffled each epoch. None balances each batch, and draws
-        afresh each epoch, which has as many batches as random under-sampling would fill.
-    batch_size : int, default=32
-    keep_sparse : bool, default=False
-        Whether the batches of a sparse X stay sparse.
-    random_state : int, RandomState or None, default=None
+    {batch_parameters}
 
     Attributes
     ----------

@@ -7,6 +7,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import check_random_state
 
+from resample_fast._core.docs import shared_entries
 from resample_fast._core.matrices import as_dense
 from resample_fast._core.params import check_arguments, integer
 from resample_fast._core.types import Array, Container, Estimator, RandomStateLike
@@ -66,6 +67,7 @@ class Batches:
         )
 
 
+@shared_entries
 def balanced_batch_generator(
     X: Container,
     y: Container,
@@ -80,17 +82,7 @@ def balanced_batch_generator(
 
     Parameters
     ----------
-    X : array-like, data frame or sparse matrix of shape (n_rows, ...)
-    y : array-like of shape (n_rows,), or one-hot
-    sample_weight : array-like of shape (n_rows,), default=None
-        With it, a batch is (X, y, weights).
-    sampler : sampler or None, default=None
-        One with ``sample_indices_``, whose rows are shuffled each epoch. None balances each batch, and draws
-        afresh each epoch, which has as many batches as random under-sampling would fill.
-    batch_size : int, default=32
-    keep_sparse : bool, default=False
-        Whether the batches of a sparse X stay sparse.
-    random_state : int, RandomState or None, default=None
+    {batch_parameters}
 
     Examples
     --------

@@ -83,6 +83,21 @@ shared_entries = Substitution(
     bins=f"""{_CONTROL_POINTS}
     threshold : float, default=0.5
         Values of at least this relevance are rare. Each run of rare or of usual values is a bin.""",
+    batch_parameters="""X : array-like, data frame or sparse matrix of shape (n_rows, ...)
+        The features.
+    y : array-like of shape (n_rows,), or one-hot
+        The labels.
+    sample_weight : array-like of shape (n_rows,), default=None
+        If it is given, a batch is (X, y, weights).
+    sampler : sampler or None, default=None
+        A sampler with ``sample_indices_``, whose rows are shuffled for each epoch. None balances each batch
+        and draws each epoch afresh, with as many batches as random under-sampling would fill.
+    batch_size : int, default=32
+        The rows in a batch.
+    keep_sparse : bool, default=False
+        Whether the batches of a sparse X stay sparse.
+    random_state : int, RandomState or None, default=None
+        The seed.""",
     fitted=_FITTED,
     fitted_without_strategy=_FITTED_WITHOUT_STRATEGY,
     fitted_bins=f"""control_points_ : ndarray of shape (n_points, 2)
