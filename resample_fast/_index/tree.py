@@ -81,10 +81,7 @@ class TreeIndex:
         self._build([points.positions])
         if not self._in_bytes and (shells := self._find_shells()):
             levels = shells.levels(points)
-            self._shells, self._may_be_coarse = (
-                shells._replace(present=np.flatnonzero(np.bincount(levels))),
-                False,
-            )
+            self._shells = shells._replace(present=np.flatnonzero(np.bincount(levels)))
             self._build([points.positions[levels == level] for level in self._shells.present])
 
     @property
@@ -108,7 +105,7 @@ class TreeIndex:
     def _harmless_move(self, nodes: Array, order: Array) -> float:
         """0 unless bytes seem to suit the rows."""
         n_numbers = self._metric.n_numbers
-        if not (VNNI and self._may_be_coarse and n_numbers >= FEWEST_COLUMNS_FOR_BYTES):
+        if self._shells or not (VNNI and self._may_be_coarse and n_numbers >= FEWEST_COLUMNS_FOR_BYTES):
             return 0.0
         probed = nodes[self._leaves[len(self._leaves) // 6 :: 1 + len(self._leaves) // 3]]
         runs = (order[leaf["start"] : leaf["stop"]][: _PROBED_VALUES // n_numbers] for leaf in probed)

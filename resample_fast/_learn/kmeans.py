@@ -37,30 +37,35 @@ def fit_kmeans(model: KMeans, X: Matrix, threads: int) -> KMeans:
         variance = mean_variance_axis(X, axis=0)[1].mean()
     with one_blas_thread(100 * X.size * model.n_clusters):
         centres = X[choose_seeds(X, model.n_clusters, check_random_state(model.random_state), threads)]
-        assignment, rounds, shifts = Assignment(X, threads), 0, np.full(model.n_clusters, np.inf)
-        # Its product with X adds up each cluster's rows.
-        members = sparse.csc_matrix(
-            (np.ones(X.shape[0], dtype), assignment.labels.copy(), np.arange(X.shape[0] + 1)),
-            (model.n_clusters, X.shape[0]),
-        )
-        while True:
-            assignment.follow(centres, shifts > 0)
-            if rounds == model.max_iter or shifts.sum() <= model.tol * variance:
-                break
-            members.indices[:] = assignment.labels
-            before, centres = centres, _means(X, members, centres)
-            rounds, shifts = rounds + 1, _shifts(before, centres)
-    inertia = _distances(X, centres, assignment.labels).sum()
-    return _as_fitted(model, (as_dense(centres) + middle).astype(given), assignment.labels, inertia, rounds)
+        centres, labels, rounds = _lloyd(X, centres, model.max_iter, model.tol * variance, threads)
+    inertia = _distances(X, centres, labels).sum()
+    return _as_fitted(model, (as_dense(centres) + middle).astype(given), labels, inertia, rounds)
+
+
+def _lloyd(
+    X: Matrix, centres: Matrix, most: int, tolerance: float, threads: int
+) -> tuple[Matrix, Array, int]:
+    """The centres, the labels and the rounds taken. It stops once the labels or the centres stay put."""
+    assignment, count = Assignment(X, threads), X.shape[0]
+    assignment.follow(centres, np.ones(centres.shape[0], bool))
+    # Its product with X adds up each cluster's rows. It is made once, and given each round's labels.
+    members = sparse.csc_matrix(
+        (np.ones(count, X.dtype), assignment.labels.copy(), np.arange(count + 1)), (centres.shape[0], count)
+    )
+    for rounds in range(1, most + 1):
+        members.indices[:] = labels = assignment.labels.copy()
+        before, centres = centres, _means(X, members, centres)
+        shifts = row_norms((centres - before).astype(np.float64))
+        assignment.follow(centres, shifts > 0)
+        if shifts.sum() <= tolerance:
+            break
+        if np.array_equal(assignment.labels, labels):  # scikit-learn takes another round to see that.
+            return centres, labels, min(rounds + 1, most)
+    return centres, assignment.labels, rounds
 
 
 def _distances(X: Matrix, centres: Matrix, labels: Array) -> Array:
     return pair_distances(X, np.arange(len(labels)), centres, labels.astype(np.intp), Metric(X.shape[1]))
-
-
-def _shifts(before: Matrix, after: Matrix) -> Array:
-    """How far each centre moved, squared."""
-    return row_norms((after - before).astype(np.float64))
 
 
 def _means(X: Matrix, members: sparse.csc_matrix, centres: Matrix) -> Matrix:

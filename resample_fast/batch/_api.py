@@ -205,7 +205,6 @@ def resample_file(
     own = needs_of(sampler).categories
     # Named to the reader too, so that a CSV's are read as labels and not as quantities.
     named = [] if isinstance(own, str) else [key for key in own if isinstance(key, str)]
-    named += targets if len(targets) > 1 else []
     extra = PROVENANCE if provenance else ()
     with ExitStack() as stack, lists_on_disk():
         table = stack.enter_context(
@@ -216,7 +215,7 @@ def resample_file(
                 passthrough=passthrough,
                 csv=options,
                 only_copied=not reads_features(sampler),
-                ordered=() if time is None else [time],
+                ordered=targets[1:] + ([] if time is None else [time]),
                 has_numeric_target=target_kind_of(sampler) == "numbers",
                 require=budget.require,
             )

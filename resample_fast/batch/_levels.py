@@ -16,7 +16,9 @@ from resample_fast.batch._files.errors import quoted
 
 
 def _decoded(values: pa.Array) -> pa.Array:
-    return values.cast(values.type.value_type) if pa.types.is_dictionary(values.type) else values
+    """In a type that Arrow can hash."""
+    values = values.cast(values.type.value_type) if pa.types.is_dictionary(values.type) else values
+    return values.cast(pa.float32()) if values.type == pa.float16() else values
 
 
 class Levels:

@@ -23,7 +23,8 @@ from resample_fast.batch._levels import Levels, require_present
 _BYTES_WHILE_READING_A_NUMBER = 100
 # Samplers count each label of a row among its neighbours, in a few sparse matrices.
 _BYTES_PER_LABEL_OF_A_ROW = 160
-_IS_SET = dict.fromkeys(["0", "0.0", "false", "no"], False) | dict.fromkeys(["1", "1.0", "true", "yes"], True)
+# As keys, 0 and 1 also stand for the bools, floats and decimals that equal them.
+_IS_SET = dict.fromkeys([0, "0", "false", "no"], False) | dict.fromkeys([1, "1", "true", "yes"], True)
 
 
 class Counts(NamedTuple):
@@ -133,7 +134,8 @@ class _LabelColumn:
     def read(self, cells: pa.RecordBatch, start: int) -> Array:
         values = require_present(self._source, self._name, "label", cells, start)
         places = self._levels.add(values)
-        meanings = [_IS_SET.get(str(level).lower()) for level in self._levels.seen.to_pylist()]
+        levels = self._levels.seen.to_pylist()
+        meanings = [_IS_SET.get(level.lower() if isinstance(level, str) else level) for level in levels]
         if None in meanings:
             row = int(np.argmax(places == meanings.index(None)))
             raise FileError(

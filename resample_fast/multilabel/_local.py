@@ -12,6 +12,7 @@ from resample_fast._core.routes import Distance, Route
 from resample_fast._core.types import Array, RandomStateLike, SparseMatrix
 from resample_fast.exceptions import ResamplingWarning
 from resample_fast.multilabel._imbalance import label_counts
+from resample_fast.neighbors._options import check_enough
 
 # The kinds of a row that has a label's rarer value, by how many of its neighbours differ.
 _SAFE, _BORDERLINE, _RARE, _OUTLIER = 1, 2, 3, 4
@@ -73,6 +74,7 @@ class MLSOL(extend.Sampler):
         self.metric, self.n_jobs, self.search, self.verbose = metric, n_jobs, search, verbose
 
     def plan(self, data: extend.Dataset) -> list[extend.Part]:
+        check_enough("k_neighbors", self.k_neighbors, data.n_rows - 1, "X", data.n_rows)
         is_common = 2 * data.label_sets.getnnz(axis=0) > data.n_rows
         rare, rows = _flipped(data.label_sets, is_common), np.arange(data.n_rows)
         neighbors = data.neighbors(rows, self.k_neighbors).rows

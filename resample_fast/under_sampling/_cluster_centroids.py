@@ -27,8 +27,8 @@ class ClusterCentroids(SearchingMixin, BaseUnderSampler):
     {under_strategy}
     {random_state}
     estimator : estimator or None, default=None
-        A clusterer with ``n_clusters`` and ``cluster_centers_``. None is scikit-learn's ``KMeans``, with
-        the centres that it would find, found sooner.
+        A clusterer with ``n_clusters`` and ``cluster_centers_``. None is scikit-learn's ``KMeans``,
+        fitted by our own faster code. Where rounding decides a tie, the centres can differ.
     voting : {{"auto", "hard", "soft"}}, default="auto"
         "soft" returns the centres, and "hard" the row nearest to each. "auto" is hard for sparse X.
     {search_options}

@@ -1,6 +1,7 @@
 """NearMiss."""
 
 import warnings
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -80,13 +81,16 @@ class NearMiss(SearchingMixin, BaseUnderSampler):
         if self.version == 3:
             self.nn_ver3_ = self._neighbors("n_neighbors_ver3", self.n_neighbors_ver3, own_row=0)
 
-    def plan(self, data: Dataset) -> list[Part]:
+    def plan(self, data: Dataset) -> Iterable[Part]:
         # Classes that are searched together share one index of the minority, but need a list of their rows.
-        are_together = len(data.groups) > 1 and data.n_rows <= _MOST_ROWS_TOGETHER
-        batches = [data.groups] if are_together else [[group] for group in data.groups]
-        return by_class(data, dict(kept for groups in batches for kept in self._kept(data, groups)))
+        if data.groups and data.n_rows <= _MOST_ROWS_TOGETHER and type(self).keep_rows is NearMiss.keep_rows:
+            return by_class(data, self._kept(data, data.groups))
+        return super().plan(data)
 
-    def _kept(self, data: Dataset, groups: list[Group]) -> list[tuple[int, Array]]:
+    def keep_rows(self, data: Dataset, group: Group) -> Array:
+        return self._kept(data, [group])[group.code]
+
+    def _kept(self, data: Dataset, groups: list[Group]) -> dict[int, Array]:
         minority, k = data.minority, self.nn_.n_neighbors
         k = min(k, minority.size) if self.version == 2 else k
         check_enough("n_neighbors", k, minority.size, str(minority), minority.size)
@@ -101,7 +105,7 @@ class NearMiss(SearchingMixin, BaseUnderSampler):
                 best[group.code] = _lowest(
                     np.append(kept, rows[own]), np.append(scores, sums[own]), group.count
                 )
-        return [(code, rows) for code, (rows, _) in best.items()]
+        return {code: rows for code, (rows, _) in best.items()}
 
     def _distance_sums(self, data: Dataset, rows: Array, k: int) -> Array:
         """The rows with the lowest are kept."""

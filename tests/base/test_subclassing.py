@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
+from resample_fast import under_sampling
 from resample_fast._data import targets
 from resample_fast.base import _sampler
 from resample_fast.combine import SMOTETomek
@@ -84,3 +85,13 @@ def test_a_check_of_a_subclass_always_runs(parent):
     assert_array_equal(sampler.fit_resample(frame, y)[0], plain.fit_resample(frame[whole], y[whole])[0])
     assert sampler.provenance_ is None
     assert sampler.fit(frame, y).sampling_strategy_ == plain.fit(frame[whole], y[whole]).sampling_strategy_
+
+
+def test_a_subclass_of_near_miss_gets_each_class_in_turn():
+    class KeepsTwo(under_sampling.NearMiss):
+        def keep_rows(self, data, group):
+            return super().keep_rows(data, group)[:2]
+
+    X, y = np.random.RandomState(0).randn(60, 2), np.repeat([0, 1, 2], [30, 20, 10])
+    whole = under_sampling.NearMiss().fit_resample(X, y)[0]
+    assert np.array_equal(KeepsTwo().fit_resample(X, y)[0], whole[np.r_[0:2, 10:12, 20:30]])

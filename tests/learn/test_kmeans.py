@@ -18,6 +18,7 @@ KINDS = {
     "huge": lambda X: X * 1e60,
     "float32": lambda X: X.astype(np.float32),
     "whole": lambda X: np.rint(3 * X).astype(int),
+    "far apart": lambda X: X + 1e4 * (X[:, :1] > 0),
     "offset": lambda X: X + 1e6,
     "outliers": lambda X: np.where(X > 3, 1e4 * X, X),
     "sparse": lambda X: sparse.csr_matrix(
@@ -88,3 +89,10 @@ def test_rows_too_small_to_tell_apart_give_their_mean():
     with pytest.warns(UserWarning, match="distinct clusters"):
         centres = fit_kmeans(KMeans(2, random_state=0), np.array([[1e-200], [3e-200]]), 1).cluster_centers_
     assert_allclose(centres, 2e-200)
+
+
+def test_it_stops_though_empty_clusters_keep_moving():
+    X = np.random.RandomState(0).randint(1, 6, (2000, 3)).astype(float)
+    with pytest.warns(UserWarning, match="distinct clusters"):
+        model = fit_kmeans(KMeans(300, random_state=0), X, 1)
+    assert model.n_iter_ < 10 and model.inertia_ < 1e-20

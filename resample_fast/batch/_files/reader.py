@@ -50,7 +50,7 @@ def open_source(
     only_copied : bool
         Whether no column but the target is looked at. No other is then refused for what it holds.
     ordered : sequence of str
-        Columns whose values are compared, so that a CSV's must be read as numbers or dates in any case.
+        Columns whose values are compared, so that a CSV's are read as values and not just copied.
     require : callable
         Given the bytes that a task takes, it raises if they are too many.
     """

@@ -106,6 +106,23 @@ def test_each_label_keeps_its_spelling_and_gives_its_share_of_a_holdout(tmp_path
     assert f"Held out {len(held)} rows" in capsys.readouterr().out
 
 
+def test_label_columns_that_look_alike_get_one_type(tmp_path):
+    cells = {name: np.take(["0.00", "1.00"], values) for name, values in LABELS.items()}
+    pyarrow.csv.write_csv(with_labels(cells), tmp_path / "in.csv")
+    resample_file(tmp_path / "in.csv", tmp_path / "out.parquet", target=list(LABELS), sampler=MLSOL())
+    assert pq.read_schema(tmp_path / "out.parquet").types[:3] == [pa.float64()] * 3
+
+
+@pytest.mark.parametrize("kind", [pa.float16(), pa.decimal128(21, 2)])
+def test_labels_are_compared_by_value(tmp_path, kind):
+    labels = {name: pa.array(values.astype(int)).cast(kind) for name, values in LABELS.items()}
+    pq.write_table(with_labels(labels), tmp_path / "in.parquet")
+    summary = resample_file(
+        tmp_path / "in.parquet", tmp_path / "out.parquet", target=list(LABELS), sampler=MLROS()
+    )
+    assert summary.counts_before == {name: values.sum() for name, values in LABELS.items()}
+
+
 class GivesEveryLabel(extend.Sampler):
     target_kind = "multilabel"
 
