@@ -7,7 +7,7 @@ from resample_fast._core.types import Array
 from resample_fast._index.base import Block
 
 _PROBES, _NEAR, _FARTHER = 8, 6, 20
-_SAMPLE, _RARELY = 256, 0.03
+_SAMPLE, _MOST_LEFT_OUT = 256, 0.04
 _USUAL_MOVE = 0.33 / 127  # of a coordinate in a byte, as a share of the leaf's widest reach
 
 
@@ -34,8 +34,10 @@ def harmless_move(leaves: list[Array], n_points: int) -> float:
 
 
 def telling_categories(points: Block, n_numbers: int) -> Array:
-    """The category columns in which two rows differ often enough to be worth a byte of the tile."""
+    """The category columns that hold nearly all the differences between rows. The tile skips the others."""
     codes = points.sample(_SAMPLE)[:, n_numbers:]
-    shares = (codes != np.roll(codes, len(codes) // 2, axis=0)).mean(axis=0)
-    wanted = -(-np.count_nonzero(shares >= _RARELY) // 4) * 4  # A word has room for four.
-    return n_numbers + np.sort(np.argsort(-shares, kind="stable")[:wanted])
+    # One more each, since a column that differs nowhere in the sample may differ elsewhere.
+    counts = 1 + (codes != np.roll(codes, len(codes) // 2, axis=0)).sum(axis=0)
+    order = np.argsort(-counts, kind="stable")
+    wanted = 1 + np.searchsorted(np.cumsum(counts[order]), (1 - _MOST_LEFT_OUT) * counts.sum())
+    return n_numbers + np.sort(order[: -(-wanted // 4) * 4])  # A word has room for four.

@@ -57,6 +57,11 @@ def test_categories_of_which_some_seldom_differ(always_bytes, numeric, penalty):
     assert len(chosen) == 8 and {*range(1, 14, 2)} < {*chosen}
 
 
+def test_many_rare_categories_add_up_and_stay():
+    X = 1.0 * (np.random.default_rng(0).random((1000, 400)) < 0.005)
+    assert len(telling_categories(DenseRows(X).block(range(1000)), 0)) > 300
+
+
 @needs_bytes
 @pytest.mark.parametrize("case", ["normal", "offset", "heavy tails", "missing-value code", "one-hot", "late"])
 def test_bytes_are_chosen_only_where_they_tell_rows_apart(case):
