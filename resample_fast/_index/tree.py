@@ -33,7 +33,7 @@ _CACHED_BYTES = 4 << 20
 _SAMPLE, _PROBED_VALUES = 32, 1 << 15
 # A grid is too coarse if rounding can move a row by this share of a typical row's distance from the middle.
 _COARSE_MOVE = 0.01
-_SHELL_RATIO = 4
+_SHELL_RATIO, _QUERIES_PER_COLUMN = 4, 2.5
 _USUAL_PER_NEIGHBOR = 12  # exact distances, even under a good filter
 
 
@@ -79,7 +79,11 @@ class TreeIndex:
             self._coded = telling_categories(points, metric.n_numbers)
         self._shells: _Shells | None = None
         self._build([points.positions])
-        if not self._in_bytes and (shells := self._find_shells()):
+        shells = None if self._in_bytes else self._find_shells()
+        # Few queries of wide rows do not repay a second build, and matrix products do not mind outliers.
+        are_few = self._queries < _QUERIES_PER_COLUMN * self._columns and metric.group == 1
+        self._gives_up = shells is not None and are_few
+        if shells is not None and not are_few:
             levels = shells.levels(points)
             self._shells = shells._replace(present=np.flatnonzero(np.bincount(levels)))
             self._build([points.positions[levels == level] for level in self._shells.present])
@@ -222,6 +226,8 @@ class TreeIndex:
         self, queries: Block, lists: NeighborLists, goals: NeighborLists | None, nearby_only: bool
     ) -> tuple[int, Array]:
         """As `Index.improve`, but it also returns the queries for which its filter failed, unanswered."""
+        if self._gives_up:
+            return 0, np.arange(len(queries.rows))
         order, homes = self._by_home(queries)
         points, threads = len(self._tree.rows), self._settings.threads
         words = (min(points, LARGEST_LEAF) if nearby_only else points) * (self._words + 2)

@@ -30,6 +30,10 @@ def test_outliers_do_not_defeat_the_tree(case):
     assert len(search_tree(HARD_CASES[case](np.random.default_rng(0), 4000, 40))[1]) == 0
 
 
+def test_few_wide_rows_with_outliers_are_left_to_products():
+    assert len(search_tree(HARD_CASES["heavy tails"](np.random.default_rng(0), 600, 600))[1]) == 600
+
+
 def test_the_tree_notices_when_its_filter_fails():
     assert len(search_tree(HARD_CASES["one-hot"](np.random.default_rng(0), 1000, 1000))[1]) > 500
 
