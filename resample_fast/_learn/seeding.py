@@ -2,7 +2,7 @@
 
 Each step draws a few candidates, in proportion to their squared distance from the centres so far, and keeps
 the one that leaves the lowest sum of those distances. Two candidates often tie, so the sums are added up
-just as scikit-learn adds them: their rounding decides.
+just as scikit-learn adds them up to 1.9, the last that imbalanced-learn allows: their rounding decides.
 """
 
 import numpy as np

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.cluster import KMeans, kmeans_plusplus
@@ -12,6 +13,9 @@ from resample_fast._learn.kmeans import _means, fit_kmeans
 from resample_fast._learn.seeding import choose_seeds
 
 pytestmark = pytest.mark.usefixtures("both_routes")
+# Two outliers can tie exactly as seeds. scikit-learn 1.10, which imbalanced-learn does not allow, adds their
+# sums in a new order and may pick the other. There, only the rounds after the seeding can be compared.
+SEEDS_AS_FOR_IMBALANCED_LEARN = int(sklearn.__version__.split(".")[1]) < 10
 KINDS = {
     "plain": lambda X: X,
     "tiny": lambda X: X * 1e-60,
@@ -33,7 +37,11 @@ def test_the_model_is_scikit_learns(kind, seed):
     X = KINDS[kind](np.random.RandomState(seed).randn(700, 5))
     found = fit_kmeans(KMeans(9 + 20 * seed, random_state=seed), X, 2)
     with threadpool_limits(1):  # On several threads, scikit-learn adds up a centre's rows in another order.
-        expected = KMeans(9 + 20 * seed, random_state=seed).fit(X)
+        expected = KMeans(9 + 20 * seed, random_state=seed)
+        if kind == "outliers" and not SEEDS_AS_FOR_IMBALANCED_LEARN:
+            seeds = choose_seeds(X - X.mean(axis=0), expected.n_clusters, np.random.RandomState(seed), 1)
+            expected.set_params(init=X[seeds])
+        expected.fit(X).set_params(init="k-means++")
     assert_allclose(found.cluster_centers_, expected.cluster_centers_, rtol=1e-7)
     assert_array_equal(found.labels_, expected.labels_)
     assert_array_equal(found.predict(X), expected.predict(X))
