@@ -246,7 +246,7 @@ def resample_file(
     return Summary(
         output.place.for_user(),
         sampler,
-        *y.counts(),
+        *y.input_counts(),
         *y.counts(plan),
         {name: job.describe(name) for name in table.schema.names},
         table.notes,

@@ -128,7 +128,7 @@ class FileJob:
         held = holdout.choose(whole, target.strata, generator, self._budget)
         size = len(held) / 8 + 4 * np.count_nonzero(held)
         self._budget = self._budget.without(size, "Keeping track of the holdout")
-        counts, in_all = target.counts(Plan.keeping(find_rows(held, np.asarray))), target.counts()
+        counts, in_all = target.counts(Plan.keeping(find_rows(held, np.asarray))), target.input_counts()
         in_training = {label: count - counts.by_label[label] for label, count in in_all.by_label.items()}
         for side, own in (("held-out", counts.by_label), ("training", in_training)):
             if absent := [label for label, count in own.items() if in_all.by_label[label] and not count]:

@@ -46,11 +46,16 @@ class FileTarget(Target):
         """The cells with their own y. They come with their source's."""
         return cells
 
-    def counts(self, plan: Plan | None = None) -> Counts:
-        """Of a plan's rows, or of the input's. They go by the batch, as they may not fit in memory."""
-        plan = Plan.keeping(range(len(self.labels))) if plan is None else plan
-        counts = sum(map(self._counts_in, plan.batches()), np.zeros(len(self._names), np.int64))
-        return Counts(len(plan), dict(zip(self._names, counts.tolist(), strict=True)))
+    def input_counts(self) -> Counts:
+        return self._named(len(self.labels), self.labels.counts)
+
+    def counts(self, plan: Plan) -> Counts:
+        """Of a plan's rows. They go by the batch, as they may not fit in memory."""
+        nothing = np.zeros(len(self._names), np.int64)
+        return self._named(len(plan), sum(map(self._counts_in, plan.batches()), nothing))
+
+    def _named(self, rows: int, counts: Array) -> Counts:
+        return Counts(rows, dict(zip(self._names, counts.tolist(), strict=True)))
 
     @property
     def _names(self) -> list[Label]:
@@ -115,6 +120,9 @@ class FileLabelSets(MultilabelTarget, FileTarget):
         by_label = self.label_sets_of(part.recipe(slice(0, part.count))).T.toarray()
         columns = zip(self._columns.items(), by_label, strict=True)
         return _replaced(cells, {name: column.cells(is_set) for (name, column), is_set in columns})
+
+    def input_counts(self) -> Counts:
+        return self._named(len(self.labels), self.label_sets.getnnz(axis=0))
 
     @property
     def _names(self) -> list[Label]:
