@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from resample_fast._core.seeds import seeded_clone
 from resample_fast._core.threads import thread_count
 from resample_fast._core.types import Array, Estimator, Table
 from resample_fast._learn.leaves import predict_proba
-from resample_fast.ensemble._members import fit_classifier
+from resample_fast.ensemble._members import fit_classifier, new_member
 from resample_fast.ensemble._samme import NothingToBoostError
 from resample_fast.ensemble._training import Training, take_from
 from resample_fast.exceptions import ResamplingWarning
@@ -53,7 +52,7 @@ def cascade(
     for number in range(1, rounds + 1):
         drawn = generator.choice(pool, len(rare), replace=False)
         rows = np.concatenate([drawn, rare] if minority == 1 else [rare, drawn])
-        learner = seeded_clone(template, generator)
+        learner = new_member(template, generator)
         try:
             fit_classifier(learner, take_from(data.X, rows), data.labels_of(rows), data.weights_of(rows))
         except NothingToBoostError:
